@@ -5,9 +5,19 @@ folders, and any other `**` is anything. Dot-files match. Brackets and braces ar
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
 _TOKEN = re.compile(r"\*\*/|\*\*|.", re.DOTALL)
+_END = ""
+
+
+def _bits(ascending: list[int]) -> int:
+    """To set them one by one in an integer would copy it each time."""
+    octets = bytearray(ascending[-1] // 8 + 1)
+    for position in ascending:
+        octets[position // 8] |= 1 << position % 8
+    return int.from_bytes(octets, "little")
 
 
 class Globs:
@@ -18,31 +28,19 @@ class Globs:
     """
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        self._starts = self._ends = 0
-        self._literal: dict[str, int] = {}
-        self._one = self._star = self._anything = self._folders = 0
-        bit = 1
-        for pattern in patterns:
-            self._starts |= bit
-            for token in _TOKEN.findall(pattern.removeprefix("./")):
-                self._add(token, bit)
-                bit <<= 1
-            self._ends |= bit
-            bit <<= 1
+        positions: defaultdict[str, list[int]] = defaultdict(list)
+        tokens = (
+            token for pattern in patterns for token in (*_TOKEN.findall(pattern.removeprefix("./")), _END)
+        )
+        for position, token in enumerate(tokens):
+            positions[token].append(position)
+        self._literal = {token: _bits(found) for token, found in positions.items()}
+        self._ends, self._one, self._star, self._anything, self._folders = (
+            self._literal.pop(token, 0) for token in (_END, "?", "*", "**", "**/")
+        )
+        # Each pattern starts after the end of the one before.
+        self._starts = (self._ends << 1 | 1) ^ (1 << self._ends.bit_length())
         self._skippable = self._star | self._anything | self._folders
-
-    def _add(self, token: str, bit: int) -> None:
-        match token:
-            case "**/":
-                self._folders |= bit
-            case "**":
-                self._anything |= bit
-            case "*":
-                self._star |= bit
-            case "?":
-                self._one |= bit
-            case _:
-                self._literal[token] = self._literal.get(token, 0) | bit
 
     def _closure(self, states: int) -> int:
         """Skips tokens that may match nothing. The carry of a sum runs through a row of them."""

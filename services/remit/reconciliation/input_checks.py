@@ -1,7 +1,7 @@
 """Whether the contract, the change and the workspace can be relied on."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 
 from remit.text import plural, quote, quote_some, some_of
 from remit_schemas.contract import Contract
@@ -46,7 +46,7 @@ def check_expiry(contract: Contract, now: datetime) -> Check:
     if contract.expires_at is None:
         return Check(name, "INCONCLUSIVE", "The contract never expires.", "Give it an `expiresAt`.")
     moment = contract.expires_at.isoformat().replace("+00:00", "Z")
-    if now.astimezone(UTC) >= contract.expires_at:
+    if now >= contract.expires_at:
         fix = "Have a new contract issued. To reproduce an old receipt, pass its time as `--at`."
         return Check(name, "FAIL", f"The contract expired at {quote(moment)}.", fix)
     return Check(name, "PASS", f"The contract holds until {quote(moment)}.")

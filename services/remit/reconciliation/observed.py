@@ -27,7 +27,7 @@ from remit_schemas.transcripts import (
 )
 
 _SUMMARY_CHARACTERS = 200
-# Each costs another pass over the calls.
+# Each may cost another pass over the calls.
 _WORKTREES = 16
 # Canonical JSON has no integer above this.
 _LARGEST_COUNT = 2**53 - 1
@@ -54,12 +54,17 @@ class ObservedRun:
 
         run = at(places)
         for worktree, is_sure in run._new_worktrees().items() if find_worktrees and places.roots else ():
-            wider = at(replace(run.places, roots=(*run.places.roots, worktree)))
-            if is_sure or wider._written(changed_paths) > run._written(changed_paths):
-                run = wider
+            with_it = replace(places, roots=(*places.roots, worktree))
+            if is_sure:
+                places = with_it
+                continue
+            # Lookalikes make no difference to what is written in the repository.
+            run, wider = run if run.places.roots == places.roots else at(places), at(with_it)
+            if wider._written(changed_paths) > run._written(changed_paths):
+                run, places = wider, with_it
             else:
-                run = at(replace(run.places, lookalikes=(*run.places.lookalikes, worktree)))
-        return run
+                places = replace(places, lookalikes=(*places.lookalikes, worktree))
+        return run if run.places == places else at(places)
 
     def _new_worktrees(self) -> dict[str, bool]:
         """With whether each was surely made. After a `|` or `;`, a call's success says nothing of that."""
@@ -89,7 +94,7 @@ class ObservedRun:
         statuses = [call.status for call in self.transcript.calls]
         tokens = self.transcript.tokens
         if tokens:
-            tokens = Tokens(*(min(max(count, 0), _LARGEST_COUNT) for count in astuple(tokens)))
+            tokens = Tokens(*map(_in_range, astuple(tokens)))
         failed = statuses.count("failed") + statuses.count("refused")
         total = tokens.total if tokens else None
         return Usage(
@@ -112,7 +117,7 @@ class ObservedRun:
                     shown,
                 )
             summary = shorten("; ".join(map(_summary, call.operations)), _SUMMARY_CHARACTERS)
-            actions.append(Action(index + 1, call.tool, call.status, call.agent, summary, *found))
+            actions.append(Action(index + 1, call.tool, call.status, _in_range(call.agent), summary, *found))
         return actions
 
     def declarations(self) -> str | None:
@@ -153,6 +158,10 @@ def is_violation(effect: Effect, allowed: Collection[ActionClass]) -> bool:
     return (
         effect.action_class not in allowed and effect.action_class != "unknown_effect" and not is_unseen_agent
     )
+
+
+def _in_range(count: int) -> int:
+    return count if 0 <= count <= _LARGEST_COUNT else min(max(count, 0), _LARGEST_COUNT)
 
 
 def _had_effect(call: Call) -> bool:

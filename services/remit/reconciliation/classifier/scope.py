@@ -75,6 +75,9 @@ class Interpreter(Protocol):
 
     def run_program(self, words: Sequence[str], scope: "Scope") -> str: ...
 
+    def spend(self, steps: int) -> None:
+        """Counts work towards the call's limit."""
+
     def capture(self, node: Statement, state: State, scope: "Scope") -> str:
         """Runs a substitution's commands, and gives what they print."""
 

@@ -4,12 +4,13 @@ from collections import Counter
 from typing import Any
 
 import tree_sitter_javascript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node
 
 from remit.evidence.transcripts.codex.js_survey import Survey, TooComplexError
 from remit.evidence.transcripts.codex.js_values import COMPUTED, Values
 from remit.evidence.transcripts.codex.tools import script_tool_steps
 from remit.evidence.transcripts.tools import UNREADABLE_INPUT, Place, Step, Steps, beneath
+from remit.inputs.syntax_trees import syntax_tree
 from remit_schemas import limits
 from remit_schemas.transcripts import FileAccess, KnownEffect, OtherTool, Shell
 
@@ -17,7 +18,7 @@ _COMPUTED_INPUT = KnownEffect("unknown_effect", "the script computes a tool's in
 _HIDDEN_CALLS = KnownEffect("unknown_effect", "the script may reach tools other than by plain calls")
 _UNPARSED = KnownEffect("unknown_effect", "the script does not parse, or is too large or complex to follow")
 
-_parser = Parser(Language(tree_sitter_javascript.language()))
+_JAVASCRIPT = Language(tree_sitter_javascript.language())
 
 
 def _literal_part(value: Any) -> Any:
@@ -52,9 +53,9 @@ class Script:
             self._known.append(_UNPARSED)
 
     def _read(self, source: str, place: Place) -> None:
-        if len(source) > limits.COMMAND_CHARACTERS:
+        root = syntax_tree(_JAVASCRIPT, source.encode()) if len(source) <= limits.COMMAND_CHARACTERS else None
+        if root is None:
             raise TooComplexError
-        root = _parser.parse(source.encode()).root_node
         survey = Survey(root)
         if root.has_error:
             self._known.append(_UNPARSED)

@@ -54,6 +54,8 @@ def _call(log: Log, record: _Record, session: str, terminal: Terminal) -> None:
         steps = entry.steps if entry and entry.has_input(tool, given) else None
         steps = STREAM_TOOLS.steps(tool, given, terminal.place(tool, given)) if steps is None else steps
         entry = log.call(key, tool, given, steps, session, grows=True)
+    elif type(call) is dict:
+        log.suspect(call | {"result": None})
     if record.subtype == "completed":
         entry.settle(_status(member(call, "result")))
 

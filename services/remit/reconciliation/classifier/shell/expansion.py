@@ -20,6 +20,8 @@ from remit.reconciliation.classifier.values import SOME_NAME, UNKNOWN, is_litera
 from remit.reconciliation.classifier.zones import TEMP
 from remit_schemas import limits
 
+CHARACTERS_IN_A_STEP = 256
+
 _BRACE_RESULTS = 256
 _BRACES = re.compile(f"{OPEN}([^{OPEN}{CLOSE}]*){CLOSE}")
 _AS_TYPED = str.maketrans({OPEN: "{", COMMA: ",", CLOSE: "}"})
@@ -36,7 +38,10 @@ def fields_of(words: list[Word], state: State, scope: Scope) -> list[str]:
         if isinstance(word, str):
             fields.append(word)
             continue
-        for text in _brace_results(_joined(word, state, scope, splits=True)):
+        results = _brace_results(_joined(word, state, scope, splits=True))
+        if len(results) > 1:
+            scope.shell.spend(len(results) // 8 + sum(map(len, results)) // CHARACTERS_IN_A_STEP)
+        for text in results:
             fields += filter(None, text.split(SPLIT)) if SPLIT in text else [text]
     return fields
 
@@ -61,6 +66,8 @@ def _joined(word: Word, state: State, scope: Scope, *, splits: bool) -> str:
             if splits and not part.is_quoted:
                 text = _BLANKS.sub(SPLIT, text) or ("" if len(word) > 1 else SPLIT)
         size += len(text)
+        if len(text) >= CHARACTERS_IN_A_STEP:
+            scope.shell.spend(len(text) // CHARACTERS_IN_A_STEP)
         texts.append(text if size <= limits.COMMAND_CHARACTERS else UNKNOWN)
     return "".join(texts)
 

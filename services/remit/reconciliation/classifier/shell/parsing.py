@@ -5,12 +5,11 @@ a command is checked. Where that holds a line's end, a `;` is put there and the 
 """
 
 import re
-from functools import cache
 from itertools import pairwise
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
+from remit.reconciliation.classifier.shell.grammar import tree_of, with_letters_at, with_plain_escapes
 from remit.reconciliation.classifier.shell.syntax import (
     AndOr,
     Assignment,
@@ -36,6 +35,8 @@ from remit_schemas import limits
 
 _REPAIRS = 8
 _MARKS = re.compile("[\x00-\x05]")
+# Of a word that the grammar hands over in pieces, each of which costs a copy of the rest.
+_WORD_PARTS = 100
 _NO_PARSE = "it does not parse as a shell command"
 _REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
 _SIMPLE = {"command", "declaration_command", "unset_command", "variable_assignments"}
@@ -52,11 +53,6 @@ class _TooDeepError(Exception):
     pass
 
 
-@cache
-def _language() -> Language:
-    return Language(tree_sitter_bash.language())
-
-
 def parse_script(text: str, depth: int = 0) -> Statement:
     """Never fails: what cannot be read is an `Unreadable` among the statements."""
     if len(text) > limits.COMMAND_CHARACTERS:
@@ -64,19 +60,25 @@ def parse_script(text: str, depth: int = 0) -> Statement:
     if _MARKS.search(text):
         return Unreadable(text, "it holds a control character")
     source = text.encode(errors="replace")
+    shown = with_plain_escapes(source)
     for _ in range(_REPAIRS):
-        reader, root = _Reader(source, depth), Parser(_language()).parse(source).root_node
+        reader, root = _Reader(source, depth), tree_of(shown)
+        if root is None:
+            return Unreadable(text, "it passes the limit on the work of parsing")
         try:
             script = reader.statements(root.children if root.type in _BLOCKS else [root])
         except _TooDeepError:
             return Unreadable(text, f"it is nested deeper than the limit of {limits.COMMAND_NESTING}")
-        if not reader.line_ends:
+        if reader.comparisons:
+            shown = with_letters_at(shown, reader.comparisons)
+        elif reader.line_ends:
+            edges = list(pairwise([0, *sorted(reader.line_ends), len(source)]))
+            source, shown = (b";".join(both[start:end] for start, end in edges) for both in (source, shown))
+        elif root.has_error or reader.is_misread:
             break
-        edges = [0, *sorted(reader.line_ends), len(source)]
-        source = b";".join(source[start:end] for start, end in pairwise(edges))
-    if root.has_error or reader.is_misread or reader.line_ends:
-        return Sequence([script, Unreadable(text, _NO_PARSE)])
-    return script
+        else:
+            return script
+    return Sequence([script, Unreadable(text, _NO_PARSE)])
 
 
 class _Reader(WordReader):
@@ -84,6 +86,8 @@ class _Reader(WordReader):
         super().__init__(source)
         self.depth = depth
         self.line_ends: set[int] = set()
+        # After `==` or `=~` in a plain command, the grammar takes the commands that follow for a pattern.
+        self.comparisons: list[int] = []
         self.is_misread = False
 
     def script(self, text: str) -> Statement:
@@ -121,6 +125,9 @@ class _Reader(WordReader):
 
     def word(self, node: Node, *, is_quoted: bool = False, is_start: bool = True) -> Word:
         self._descend()
+        if node.type == "concatenation":
+            # The grammar takes an empty substitution for glue, even across the end of a line.
+            self.is_misread |= any(child.type == "``" for child in node.children)
         word = super().word(node, is_quoted=is_quoted, is_start=is_start)
         self.depth -= 1
         return word
@@ -279,10 +286,14 @@ class _Reader(WordReader):
                 command.assignments.append(self._assignment(node))
             elif kind in _STATEMENTS:
                 result = Sequence([result, self._statement(node)])
+            elif kind in ("==", "=~"):
+                self.comparisons.append(start)
             else:
                 word = self.word(
                     node.children[0] if kind == "command_name" and node.child_count == 1 else node
                 )
+                if is_joined and isinstance(words[-1], tuple) and len(words[-1]) > _WORD_PARTS:
+                    self.is_misread, is_joined = True, False
                 words.append(joined([words.pop(), word]) if is_joined else word)
                 word_end = end
         return result

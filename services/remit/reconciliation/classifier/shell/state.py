@@ -19,6 +19,10 @@ class State(Struct, gc=False):
     # Where `pushd` came from.
     stack: tuple[str, ...] = ()
 
+    @property
+    def size(self) -> int:
+        return len(self.variables) + len(self.functions) + len(self.stack)
+
     def assign(self, values: dict[str, str]) -> "State":
         return replace(self, variables=self.variables | values)
 

@@ -9,7 +9,7 @@ from remit.reconciliation.classifier.programs import Programs
 from remit.reconciliation.classifier.roles import check_setting
 from remit.reconciliation.classifier.scope import Ledger, Scope
 from remit.reconciliation.classifier.shell.builtins import BUILTINS, with_parameters
-from remit.reconciliation.classifier.shell.expansion import fields_of, value_of
+from remit.reconciliation.classifier.shell.expansion import CHARACTERS_IN_A_STEP, fields_of, value_of
 from remit.reconciliation.classifier.shell.plain import parse_plain
 from remit.reconciliation.classifier.shell.state import State, distinct
 from remit.reconciliation.classifier.shell.syntax import (
@@ -74,13 +74,16 @@ class Walk:
     def capture(self, node: Statement, state: State, scope: Scope) -> str:
         return self._output(node, [state], scope)
 
-    def _enter(self, size: int) -> None:
-        self._depth += 1
-        self._steps += 1 + size // 8
-        if self._depth > limits.COMMAND_NESTING:
-            raise TooMuchError(f"{limits.COMMAND_NESTING} levels of nesting")
+    def spend(self, steps: int) -> None:
+        self._steps += steps
         if self._steps > limits.COMMAND_STEPS:
             raise TooMuchError(f"{limits.COMMAND_STEPS:,} steps")
+
+    def _enter(self, size: int) -> None:
+        self._depth += 1
+        if self._depth > limits.COMMAND_NESTING:
+            raise TooMuchError(f"{limits.COMMAND_NESTING} levels of nesting")
+        self.spend(1 + size // 8)
 
     def _run_shell(self, text: str, states: list[State], scope: Scope) -> list[State]:
         outer_traps, self._traps = self._traps, []
@@ -177,11 +180,15 @@ class Walk:
         scope = Scope(
             self._ledger, self, node.text, state.directory, outer.stdin, outer.is_piped, outer.is_searching
         )
+        # A loop repeats the work on a long command, and every change of state copies the state.
+        if (size := len(node.text) + state.size) >= CHARACTERS_IN_A_STEP:
+            self.spend(size // CHARACTERS_IN_A_STEP)
         words = fields_of(node.words, state, scope)
         if node.redirects:
             scope = self._redirect(node.redirects, state, scope)
         inner = state
         for assignment in node.assignments:
+            self.spend(1 + inner.size // CHARACTERS_IN_A_STEP)
             value = value_of(assignment.value, inner, scope)
             value = inner.variables.get(assignment.name, UNKNOWN) + value if assignment.appends else value
             check_setting(scope, f"{assignment.name}={value}")
@@ -211,7 +218,7 @@ class Walk:
             called = with_parameters(replace(inner, functions=others), words[1:])
             return [_returned(after, state) for after in self._nested(state.functions[name], [called], scope)]
         if name in BUILTINS:
-            self._steps += 1
+            self.spend(1 + len(words) // 8)
             return BUILTINS[name](words, state, scope)
         if name == "eval":
             return self._run_text(" ".join(words[1:]), [inner], scope)
@@ -224,6 +231,7 @@ class Walk:
 
     def _redirect(self, redirects: list[Redirect], state: State, scope: Scope) -> Scope:
         for redirect in redirects:
+            self.spend(1)
             own = replace(scope, cause=redirect.text) if redirect.operator != "<<" else scope
             if redirect.operator == "<<":
                 scope = replace(scope, stdin=value_of(redirect.target, state, own), is_piped=False)

@@ -38,6 +38,7 @@ _PARAMETER = re.compile(r"\$\{([#!]?)(\w+|[@*#?$!-])(\[[@*0-9]+\])?(:?[-=+?]|%%?
 _ANSI_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{1,2})|([0-7]{1,3})|u([0-9a-fA-F]{1,4})|(.))", re.DOTALL)
 _ANSI_LETTERS = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 _BACKTICK_BODY = re.compile(r"`((?:[^`\\]|\\.)*+)`", re.DOTALL)
+_CHARACTERS_CITED = 500
 _NOT_FOLLOWED = "a substitution here could not be followed"
 
 
@@ -149,7 +150,8 @@ class WordReader(ABC):
             elif kind in ("inner", "ticked"):
                 parts.append(Substitution(self.script(found[kind]), pattern is not _UNQUOTED))
             else:
-                parts.append(Substitution(Unreadable(text[found.start() :], _NOT_FOLLOWED), True))
+                rest = text[found.start() : found.start() + _CHARACTERS_CITED]
+                parts.append(Substitution(Unreadable(rest, _NOT_FOLLOWED), True))
         return joined([tuple(parts), text[start:]]) if parts else text
 
 
