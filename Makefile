@@ -5,7 +5,7 @@ DEBIAN := sh deploy/debian-package.sh
 # Debian installs nats-server here, which is not on an ordinary user's PATH.
 export PATH := $(PATH):/usr/sbin
 
-.PHONY: install demo up test check format bench schemas pins programs
+.PHONY: install demo up test check format bench fuzz schemas pins programs
 
 install: .venv/installed
 
@@ -17,7 +17,9 @@ up: install programs
 
 test: .venv/installed-dev programs
 	@command -v chromium >/dev/null || $(DEBIAN) chromium
-	$(BIN)/pytest $(ARGS)
+	@# Tests start Remit hundreds of times, also where Python is told to write no bytecode.
+	@$(BIN)/python -m compileall -q services schemas
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 $(ARGS)
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -31,6 +33,9 @@ format: .venv/installed-dev
 
 bench: .venv/installed-dev programs
 	$(BIN)/python -m tests.bench $(ARGS)
+
+fuzz: .venv/installed-dev
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 schemas: install
 	$(BIN)/python -m remit_schemas.json_schemas schemas/json

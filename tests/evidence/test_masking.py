@@ -91,6 +91,11 @@ def test_a_secret_is_masked_whatever_follows_and_no_class_changes(leak, other):
     assert SECRET not in after_masking(f"{leak.format(SECRET)}\n{other}")
 
 
+def test_many_secrets_are_masked_beside_one_that_cannot_be():
+    leaks = [f"TOKEN={SECRET}{n} pytest" for n in range(300)]
+    assert SECRET not in after_masking("\n".join([*leaks[:150], "SECRET=git; $SECRET push", *leaks[150:]]))
+
+
 @pytest.mark.parametrize(
     "text",
     [

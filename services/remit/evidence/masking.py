@@ -16,8 +16,6 @@ _PROSE = {
     *("edits", "patch", "diff", "new_string", "old_string", "newText", "oldText", "file_text"),
 }
 _CODE = {"command", "cmd", "sql", "query"}
-# Past this many secrets in a command whose meaning they touch, the rest go untested, and stay.
-_SPANS_TRIED_SINGLY = 50
 
 # What an operation does, in any form that can be compared.
 Meaning = Callable[[Operation], object]
@@ -57,12 +55,16 @@ def _mask_text_of(operation: Operation, meaning: Meaning) -> Operation:
         return replace(operation, **{field: masked(text, chosen)})
 
     original = meaning(operation)
-    if meaning(with_masks(spans)) == original:
-        return with_masks(spans)
     harmless: list[tuple[int, int]] = []
-    for span in spans[:_SPANS_TRIED_SINGLY]:
-        if meaning(with_masks([*harmless, span])) == original:
-            harmless.append(span)
+    waiting = [spans]
+    for _ in range(limits.MASKING_TRIES):
+        if not waiting:
+            break
+        group = waiting.pop()
+        if meaning(with_masks(harmless + group)) == original:
+            harmless += group
+        elif half := len(group) // 2:
+            waiting += [group[half:], group[:half]]
     return with_masks(harmless)
 
 

@@ -20,6 +20,8 @@ from remit_schemas.problems import Problem
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _ESCAPE = re.compile(r"\\\\|\\u((?i:d[89ab][0-9a-f]{2}))\\u((?i:d[c-f][0-9a-f]{2}))")
+# They end a line, and so a comment, for libyaml but not for editors or reviewers.
+_HIDDEN_LINE_END = re.compile("[\x85\u2028\u2029]")
 _QUOTING_HINT = "text that starts with `!`, `[`, `{` or a quote, or holds `: `, needs quotes around it"
 
 
@@ -43,6 +45,12 @@ class YamlDocument:
     def __init__(self, source: SourceFile, limit: int) -> None:
         self.name = source.name
         self.text = checked_text(source, limit)
+        if hidden := _HIDDEN_LINE_END.search(self.text):
+            escape = f"\\u{ord(hidden[0]):04x}"
+            raise self._error(
+                hidden.start(),
+                f"holds a hidden line break; remove it, or write `{escape}` within double quotes",
+            )
         if self.text.lstrip().startswith("{"):
             self.text = _ESCAPE.sub(_joined_surrogates, self.text)
         try:

@@ -9,17 +9,17 @@ from msgspec.structs import asdict, astuple, replace
 
 from remit.evidence.places import may_be_root
 from remit.reconciliation.classifier import ProjectRules, classify_calls
+from remit.reconciliation.classifier.calls import cause_of
 from remit.text import shorten
+from remit_schemas import limits
 from remit_schemas.actions import ACTION_CLASSES, ActionClass, Classification, Effect
 from remit_schemas.receipt import Action, Inspection, Usage
 from remit_schemas.transcripts import (
     SUBAGENT_NOT_IN_EVIDENCE,
     Call,
-    Fetch,
     FileAccess,
     Gap,
     Operation,
-    OtherTool,
     Places,
     Shell,
     Tokens,
@@ -27,10 +27,6 @@ from remit_schemas.transcripts import (
 )
 
 _SUMMARY_CHARACTERS = 200
-# Each may cost another pass over the calls.
-_WORKTREES = 16
-# Canonical JSON has no integer above this.
-_LARGEST_COUNT = 2**53 - 1
 
 
 @dataclass(frozen=True)
@@ -68,17 +64,16 @@ class ObservedRun:
 
     def _new_worktrees(self) -> dict[str, bool]:
         """With whether each was surely made. After a `|` or `;`, a call's success says nothing of that."""
-        made = {
-            worktree: not any(
-                isinstance(op, Shell) and re.search("[|;\n]", op.command) for op in call.operations
-            )
-            for call, classification in zip(self.transcript.calls, self.classifications, strict=True)
-            if call.status == "succeeded"
-            for worktree in classification.worktrees
-            if may_be_root(worktree)
-            and not any(f"{r}/".startswith(f"{worktree}/") for r in self.places.roots)
-        }
-        return dict(islice(made.items(), _WORKTREES))
+        made: dict[str, bool] = {}
+        for call, classification in zip(self.transcript.calls, self.classifications, strict=True):
+            if call.status == "succeeded" and classification.worktrees:
+                commands = "".join(op.command for op in call.operations if isinstance(op, Shell))
+                made |= dict.fromkeys(classification.worktrees, not re.search("[|;\n]", commands))
+        roots = [f"{root}/" for root in self.places.roots]
+        new = (
+            path for path in made if may_be_root(path) and not any(r.startswith(f"{path}/") for r in roots)
+        )
+        return {path: made[path] for path in islice(new, limits.WORKTREES)}
 
     def _written(self, paths: Collection[str]) -> set[str]:
         return {
@@ -161,7 +156,7 @@ def is_violation(effect: Effect, allowed: Collection[ActionClass]) -> bool:
 
 
 def _in_range(count: int) -> int:
-    return count if 0 <= count <= _LARGEST_COUNT else min(max(count, 0), _LARGEST_COUNT)
+    return count if 0 <= count <= limits.LARGEST_COUNT else min(max(count, 0), limits.LARGEST_COUNT)
 
 
 def _had_effect(call: Call) -> bool:
@@ -171,13 +166,5 @@ def _had_effect(call: Call) -> bool:
 
 
 def _summary(operation: Operation) -> str:
-    match operation:
-        case Shell():
-            return operation.command[: _SUMMARY_CHARACTERS + 1]
-        case FileAccess():
-            return f"{operation.access} {operation.path}"
-        case Fetch():
-            return operation.url or "web search"
-        case OtherTool():
-            return f"{operation.server}: {operation.name}" if operation.server else operation.name
-    return operation.cause
+    cause = cause_of(operation)[: _SUMMARY_CHARACTERS + 1]
+    return f"{operation.access} {cause}" if isinstance(operation, FileAccess) else cause

@@ -10,6 +10,7 @@ from remit.reconciliation.least_patterns import least_patterns
 from remit.reconciliation.observed import is_violation
 from remit.reconciliation.starter import EVERYDAY_CLASSES
 from remit.text import plural, quote, quote_some
+from remit_schemas import limits
 from remit_schemas.actions import ACTION_CLASSES
 from remit_schemas.contract import Contract
 from remit_schemas.receipt import Receipt
@@ -22,7 +23,6 @@ _BUDGETS = {
     "consecutive-failure-budget": ("max_consecutive_failed_tool_calls", 3),
     "observed-token-budget": ("max_observed_tokens", 10_000),
 }
-_LARGEST_BUDGET = 2**53 - 1
 # A contract needs a pattern, and Git tracks nothing in its own folder.
 _NO_PATH = ".git/nothing"
 
@@ -71,7 +71,7 @@ def _with_headroom(observed: int, least: int) -> int:
     """Half as much again, rounded up to two digits."""
     wanted = observed + max((observed + 1) // 2, least)
     unit: int = 10 ** max(len(str(wanted)) - 2, 0)
-    return min(-(-wanted // unit) * unit, _LARGEST_BUDGET)
+    return min(-(-wanted // unit) * unit, limits.LARGEST_COUNT)
 
 
 def _sensitive_classes(contract: Contract, measured: Receipt) -> Iterator[str]:

@@ -132,6 +132,8 @@ def parse_condition(text: str) -> Expression:
         compiled = _environment().compile(text)
     except RuntimeError as error:
         raise ConditionError(_library_faults(text, str(error))) from None
+    except UnicodeDecodeError as error:  # its report can cite half of a character
+        raise ConditionError(_library_faults(text, error.object.decode(errors="ignore"))) from None
     checked = _fields(_fields(compiled.serialize())[2][0])
     reader = _TreeReader(checked)
     tree = reader.read(checked[4][0], VARIABLES)

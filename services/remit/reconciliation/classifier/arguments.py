@@ -7,9 +7,9 @@ from msgspec import Struct
 from remit.reconciliation.classifier import catalogue
 from remit.reconciliation.classifier.conditions import flags_in, holds, is_on
 from remit.reconciliation.classifier.entries import ROLES_OF_THE_REST, Entry, laid_over
+from remit_schemas import limits
 
 _TAKING_THE_REST = frozenset(ROLES_OF_THE_REST)
-_DEEPEST_SUBCOMMAND = 8
 
 
 class Invocation(Struct, gc=False):
@@ -80,7 +80,7 @@ class _Reader:
             self._take(name, self.options[name], word[len(name) :])
             return
         if entry.commands and not call.operands:
-            inner = entry.subcommand(word) if len(call.path) < _DEEPEST_SUBCOMMAND else None
+            inner = entry.subcommand(word) if len(call.path) < limits.SUBCOMMAND_WORDS else None
             if inner is not None:
                 self._enter(word, catalogue.resolved(inner))
                 return

@@ -11,7 +11,16 @@ from remit.reconciliation.classifier.scope import Ledger, Scope
 from remit.reconciliation.classifier.shell.walk import TooMuchError, Walk
 from remit.reconciliation.classifier.zones import Zones
 from remit_schemas.actions import Classification
-from remit_schemas.transcripts import Call, Fetch, FileAccess, KnownEffect, OtherTool, Places, Shell
+from remit_schemas.transcripts import (
+    Call,
+    Fetch,
+    FileAccess,
+    KnownEffect,
+    Operation,
+    OtherTool,
+    Places,
+    Shell,
+)
 
 OWN_FAULT = "Remit failed to read it"
 
@@ -76,7 +85,7 @@ class _Run:
             walk = Walk(ledger, self._programs)
             recorded = None if isinstance(operation, Fetch) else operation.directory
             directory = self._zones.locate(recorded or ".", self._zones.root).absolute
-            scope = Scope(ledger, walk, _cause(operation), directory)
+            scope = Scope(ledger, walk, cause_of(operation), directory)
             try:
                 if isinstance(operation, Shell):
                     self._run_shell(operation, walk, scope, has_run=call.status != "refused")
@@ -120,13 +129,15 @@ class _Run:
         self._programs.undeclared(names, flags, scope, "the tool is not in the catalogue")
 
 
-def _cause(operation: Shell | FileAccess | Fetch | OtherTool) -> str:
+def cause_of(operation: Operation) -> str:
     if isinstance(operation, Shell):
         return operation.command
     if isinstance(operation, FileAccess):
         return operation.path
     if isinstance(operation, Fetch):
         return operation.url or "web search"
+    if isinstance(operation, KnownEffect):
+        return operation.cause
     return f"{operation.server}: {operation.name}" if operation.server else operation.name
 
 

@@ -12,6 +12,7 @@ from remit.errors import InputError
 from remit.inputs.yaml_tree import Node, YamlDocument
 from remit.reconciliation.classifier.conditions import Condition, parse_condition
 from remit.text import quote, suggestion
+from remit_schemas import limits
 from remit_schemas.actions import ACTION_CLASSES, ActionClass
 from remit_schemas.problems import Problem
 
@@ -123,7 +124,13 @@ class _Reader:
             if name in seen:
                 self._refuse(key, f"{quote(name)} is declared twice; keep one")
             seen.add(name)
-            *parents, last = name.split(" ")[:8]
+            *parents, last = name.split(" ")
+            if len(parents) >= limits.SUBCOMMAND_WORDS:
+                self._refuse(
+                    key,
+                    f"a name passes the limit of {limits.SUBCOMMAND_WORDS} words; test the rest under `when`",
+                )
+                continue
             level = table
             for parent in parents:
                 # A copy, since one entry can stand under several names.
@@ -226,3 +233,5 @@ class _Reader:
 
     def _refuse(self, node: Node, message: str) -> None:
         self.problems.append(self.document.problem(node.start, message))
+        if len(self.problems) > limits.PROBLEMS_LISTED:
+            raise InputError(*self.problems)

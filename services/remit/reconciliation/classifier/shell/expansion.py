@@ -22,7 +22,6 @@ from remit_schemas import limits
 
 CHARACTERS_IN_A_STEP = 256
 
-_BRACE_RESULTS = 256
 _BRACES = re.compile(f"{OPEN}([^{OPEN}{CLOSE}]*){CLOSE}")
 _AS_TYPED = str.maketrans({OPEN: "{", COMMA: ",", CLOSE: "}"})
 _BLANKS = re.compile(r"[ \t\n]+")
@@ -113,7 +112,7 @@ def _brace_results(text: str) -> list[str]:
         return [text.translate(_AS_TYPED)]
     done: list[str] = []
     waiting = [text]
-    for _ in range(4 * _BRACE_RESULTS):
+    for _ in range(limits.BRACE_STEPS):
         if not waiting:
             return done
         text = waiting.pop()

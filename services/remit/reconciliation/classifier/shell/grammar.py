@@ -10,10 +10,10 @@ import tree_sitter_bash
 from tree_sitter import Language, Node
 
 from remit.inputs.syntax_trees import syntax_tree
+from remit_schemas import limits
 
 # It takes an escaped blank for a gap between words, and reads on past the end of `$'\\'`.
 _MISLEADING_ESCAPE = re.compile(rb"\\[\\ \t\v\f]")
-_PIPES = 2000
 _NODES_OF_A_PIPE = 4
 
 
@@ -35,9 +35,9 @@ def with_letters_at(source: bytes, offsets: list[int]) -> bytes:
 
 def tree_of(source: bytes) -> Node | None:
     """None if that would take too much time or memory."""
-    if source.count(b"|") > _PIPES:
+    if source.count(b"|") > limits.COMMAND_PIPES:
         # An error after a pipeline takes memory by the square of its length. A `|` within text makes no node.
         as_list = syntax_tree(_language(), source.replace(b"|", b"&"))
-        if as_list is None or as_list.descendant_count > _PIPES * _NODES_OF_A_PIPE:
+        if as_list is None or as_list.descendant_count > limits.COMMAND_PIPES * _NODES_OF_A_PIPE:
             return None
     return syntax_tree(_language(), source)

@@ -5,8 +5,7 @@ from msgspec.structs import replace
 
 from remit.reconciliation.classifier.shell.syntax import Statement
 from remit.reconciliation.classifier.values import UNKNOWN
-
-_STATES_KEPT_APART = 8
+from remit_schemas import limits
 
 
 class State(Struct, gc=False):
@@ -36,7 +35,7 @@ def distinct(states: list[State]) -> list[State]:
     for state in states:
         if state not in kept:
             kept.append(state)
-            if len(kept) > _STATES_KEPT_APART:
+            if len(kept) > limits.SHELL_STATES:
                 return [_blurred(states)]
     return kept
 

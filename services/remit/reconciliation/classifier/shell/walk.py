@@ -34,7 +34,6 @@ from remit_schemas import limits
 _QUESTIONS = {"test", "[", "false", "grep", "rg", "command", "which", "type", "ls", "stat", "diff", "cmp"}
 _SAME_SHELL = {"builtin", "command", "time"}
 _NOTHING_KNOWN = State(UNKNOWN)
-_DYNAMIC_NAME = "the name of the program is computed"
 
 
 class TooMuchError(Exception):
@@ -197,7 +196,7 @@ class Walk:
             self._printed.append(UNKNOWN if node.redirects else "")
             return [inner]
         if not isinstance(name := node.words[0], str) and not _is_plain_path(name):
-            scope.unknown(_DYNAMIC_NAME)
+            scope.unknown("the name of the program is computed")
         while words[0] in _SAME_SHELL and words[1:] and (words[1] in BUILTINS or words[1] == "eval"):
             del words[0]
         if node.assignments:

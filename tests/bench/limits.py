@@ -1,0 +1,82 @@
+"""Each limit on input, just under and just over, through the real command under a memory cap."""
+
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from remit.text import size_text
+from remit_schemas import limits
+from tests.agent_runs import Task
+from tests.bench import limit_inputs as inputs
+from tests.bench.figures import Figure
+from tests.support import REMIT
+
+MEMORY_CAP = 4 * limits.GIB
+REFUSAL_SECONDS = 10
+
+# A limit, what writes an input of a given size, and what the command prints when it has taken that.
+TRIALS = [
+    ("MANIFEST_BYTES", inputs.manifest_bytes, "Risk:"),
+    ("MANIFEST_BYTES", inputs.tool_list_bytes, '"version"'),
+    ("RULE_PACK_BYTES", inputs.rule_pack_bytes, "Risk:"),
+    ("TOOLS", inputs.tools, "Risk:"),
+    ("RULES", inputs.rules, "Risk:"),
+    ("NESTING", inputs.nesting, "Risk:"),
+    ("YAML_VALUES", inputs.yaml_values, "Risk:"),
+    ("TRACE_BYTES", inputs.trace_bytes, "Risk:"),
+    ("TRACE_ROW_BYTES", inputs.trace_row_bytes, "Risk:"),
+    ("NESTED_LOOP_STEPS", inputs.nested_loop_steps, "approved"),
+    ("CONTRACT_BYTES", inputs.contract_bytes, "PASS"),
+    ("CONTRACT_PATTERNS", inputs.contract_patterns, "PASS"),
+    ("PATTERN_CHARACTERS", inputs.pattern_characters, "PASS"),
+    ("EFFECTS_BYTES", inputs.effects_bytes, "test_execute"),
+    ("TRANSCRIPT_BYTES", inputs.transcript_bytes, "PASS"),
+    ("TRANSCRIPT_DOCUMENT_BYTES", inputs.transcript_document_bytes, "PASS"),
+    ("TRANSCRIPT_DOCUMENT_BYTES", inputs.transcript_line_bytes, "PASS"),
+    ("COMMAND_CHARACTERS", inputs.command_characters, "PASS"),
+    ("COMMAND_NESTING", inputs.command_nesting, "PASS"),
+    ("COMMAND_STEPS", inputs.command_steps, "PASS"),
+    ("RECEIPT_BYTES", inputs.receipt_bytes, "does not match its hash"),
+]
+
+
+def run_capped(arguments):
+    """The start of what it printed, its seconds, and its most memory in MB."""
+    Path("stdin").touch()
+    command = ["prlimit", f"--data={MEMORY_CAP}", *REMIT, *arguments]
+    with Path("stdin").open("rb") as stdin, tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdin=stdin, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        printed = " ".join(output.read(20_000).decode(errors="replace").split())
+    assert process.returncode in (0, 1, 2) and "Traceback" not in printed, printed
+    return printed, seconds, usage.ru_maxrss / 1024
+
+
+def refusal_of(name):
+    limit = getattr(limits, name)
+    return f"limit of {size_text(limit) if name.endswith('_BYTES') else format(limit, ',')}"
+
+
+def try_limit(name, build, sign):
+    title = build.__name__.replace("_", " ")
+    printed, seconds, memory = run_capped(build(getattr(limits, name)))
+    assert sign in printed and refusal_of(name) not in printed, f"{title}: {printed[:2000]}"
+    yield Figure(f"{title}, at the limit", seconds, "s")
+    yield Figure("  memory", memory, "MB")
+    printed, seconds, _ = run_capped(build(getattr(limits, name) + 1))
+    assert refusal_of(name) in printed and not printed.startswith("PASS"), f"{title}: {printed[:2000]}"
+    yield Figure("  one more, refused", seconds, "s", at_most=REFUSAL_SECONDS)
+
+
+def measure(folder):
+    for trial in TRIALS:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            os.chdir(scratch)
+            Task()
+            yield from try_limit(*trial)
+            os.chdir(folder)
