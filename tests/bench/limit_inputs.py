@@ -5,6 +5,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from remit.cli.demo import example
+from remit.reconciliation.keys import generate_key_pair
 from remit_schemas import limits
 from tests.agent_runs import CONTRACT, bash, edit, transcript_lines
 from tests.support import APPROVE_ALL, manifest, pack, tool, write
@@ -188,3 +189,14 @@ def receipt_bytes(size):
     actions = (json.dumps({"index": n} | action, indent=6) for n in count())
     filled("large.json", size, '{"receipt_hash": "", "actions": [', actions, "]}")
     return ["verify", "large.json"]
+
+
+def key_file_bytes(size):
+    filled("remit.key", size, generate_key_pair()[0], (), "\n")
+    return [*small_run(), "--signing-key", "remit.key"]
+
+
+def records_to_recognise(number):
+    command = small_run()
+    write("run.jsonl", '{"type": "note"}\n' * (number - 1) + Path("run.jsonl").read_text())
+    return command

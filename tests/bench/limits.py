@@ -1,17 +1,21 @@
 """Each limit on input, just under and just over, through the real command under a memory cap."""
 
 import os
+import resource
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+
+import msgspec
 
 from remit.text import size_text
 from remit_schemas import limits
 from tests.agent_runs import Task
 from tests.bench import limit_inputs as inputs
 from tests.bench.figures import Figure
-from tests.support import REMIT
+from tests.stack import running_stack, submit
+from tests.support import REMIT, job, remit, tool
 
 MEMORY_CAP = 4 * limits.GIB
 REFUSAL_SECONDS = 10
@@ -38,6 +42,8 @@ TRIALS = [
     ("COMMAND_CHARACTERS", inputs.command_characters, "PASS"),
     ("COMMAND_NESTING", inputs.command_nesting, "PASS"),
     ("COMMAND_STEPS", inputs.command_steps, "PASS"),
+    ("KEY_FILE_BYTES", inputs.key_file_bytes, "PASS"),
+    ("RECORDS_TO_RECOGNISE", inputs.records_to_recognise, "PASS"),
     ("RECEIPT_BYTES", inputs.receipt_bytes, "does not match its hash"),
 ]
 
@@ -73,6 +79,38 @@ def try_limit(name, build, sign):
     yield Figure("  one more, refused", seconds, "s", at_most=REFUSAL_SECONDS)
 
 
+def padded_job(size):
+    body = msgspec.json.encode(job([tool()], [tool()]))
+    yield body
+    for start in range(len(body), size, limits.MIB):
+        yield b" " * min(limits.MIB, size - start)
+
+
+def try_server(folder):
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, resource.RLIM_INFINITY))
+    with running_stack(folder / "limits") as stack, stack.client(stack.key("t", "admin")) as client:
+        small = job([tool()], [tool()])
+        requests = {
+            "JOB_BYTES": lambda n: client.post("/v1/previews?wait=60", content=padded_job(n)),
+            "SUBMISSION_KEY_CHARACTERS": lambda n: submit(client, small, key="k" * n),
+            "LONG_POLL_SECONDS": lambda n: submit(client, small, wait=n),
+            "PAGE_ITEMS": lambda n: client.get("/v1/runs", params={"limit": n}),
+        }
+        for name, request in requests.items():
+            start = time.perf_counter()
+            taken = request(getattr(limits, name))
+            assert taken.status_code == 200, f"{name}: {taken.text[:500]}"
+            yield Figure(f"{name.lower().replace('_', ' ')}, at the limit", time.perf_counter() - start, "s")
+            start = time.perf_counter()
+            refused = request(getattr(limits, name) + 1)
+            assert refused.status_code in (400, 413), f"{name}: {refused.text[:500]}"
+            yield Figure("  one more, refused", time.perf_counter() - start, "s", at_most=REFUSAL_SECONDS)
+        for rows, status in ((limits.QUERY_ROWS, 0), (limits.QUERY_ROWS + 1, 2)):
+            remit(
+                "sql", f"FROM range({rows})", "--format", "csv", "--tenant", "t", env=stack.env, status=status
+            )
+
+
 def measure(folder):
     for trial in TRIALS:
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
@@ -80,3 +118,4 @@ def measure(folder):
             Task()
             yield from try_limit(*trial)
             os.chdir(folder)
+    yield from try_server(folder)

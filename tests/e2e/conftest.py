@@ -1,8 +1,10 @@
 import uuid
+from contextlib import closing
 
 import pytest
 
-from tests.e2e.github.fake_github import FakeGitHub
+from remit.github.api import GitHub
+from tests.e2e.github.fake_github import REPOSITORY, TOKEN, FakeGitHub
 from tests.stack import running_stack
 
 
@@ -23,6 +25,13 @@ def github(request, tmp_path):
     fake = FakeGitHub(tmp_path / "github", getattr(request, "param", ""))
     yield fake
     fake.close()
+
+
+@pytest.fixture
+def api(github, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with closing(GitHub(github.url, REPOSITORY, TOKEN)) as opened:
+        yield opened
 
 
 @pytest.fixture

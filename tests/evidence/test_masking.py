@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from remit.cli.evidence import masked_and_placed
 from remit.evidence.masking import mask_text
 from remit.reconciliation.classifier import classify_calls
+from remit_schemas import limits
 from remit_schemas.transcripts import Call, Shell, Transcript
 from tests.agent_runs import Task, bash, call, edit
 
@@ -129,3 +130,13 @@ def test_the_job_holds_no_secret_output_prose_or_written_text():
 def test_calls_that_differ_only_in_a_secret_are_not_identical():
     task = Task([bash(f"TOKEN={SECRET}{n} pytest") for n in range(2)], {}, maxIdenticalToolCalls=1)
     assert task.receipt().verdict == "PASS"
+
+
+@pytest.mark.parametrize("beyond", [0, 1])
+def test_arguments_are_kept_up_to_their_limits(beyond):
+    nested = "deep"
+    for _ in range(limits.KEPT_ARGUMENT_NESTING + beyond):
+        nested = [nested]
+    made = call("mcp__crm__note", id="a" * (limits.KEPT_ARGUMENT_CHARACTERS + beyond), tree=nested)
+    sent = msgspec.json.encode(Task([made]).job()).decode()
+    assert ("aaaaaaaaaaaaaaa" * 9 in sent, "deep" in sent) == (not beyond, not beyond)

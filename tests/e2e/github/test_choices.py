@@ -1,6 +1,5 @@
 """What the Action compares, and whose word it takes. In process, as each run of it takes a second."""
 
-from contextlib import closing
 from dataclasses import replace
 
 import msgspec
@@ -9,10 +8,9 @@ import pytest
 from remit.evidence.attachment import heads_with_the_same_work
 from remit.evidence.git import Repository
 from remit.github import labels
-from remit.github.api import GitHub
 from remit.github.event import Context, Event
 from remit.github.sides import SideReader
-from tests.e2e.github.fake_github import REPOSITORY, TOKEN
+from tests.e2e.github.fake_github import REPOSITORY
 from tests.e2e.github.workflow import WORKFLOW, PullRequest
 from tests.support import APPROVE_ALL, manifest, pack, tool
 
@@ -25,13 +23,6 @@ def pull(github):
     made = PullRequest(github, {LEDGIX: manifest(tool()), NESTED: manifest(tool()), RULES: STRICT})
     made.push({RULES: APPROVE_ALL})
     return made
-
-
-@pytest.fixture
-def api(github, monkeypatch):
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    with closing(GitHub(github.url, REPOSITORY, TOKEN)) as opened:
-        yield opened
 
 
 def context(pull, **members):

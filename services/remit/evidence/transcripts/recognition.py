@@ -111,7 +111,9 @@ def recognise(source: Source) -> tuple[Variant, Layout]:
         raise SourceError("The transcript is not UTF-8 text; save it as UTF-8.")
     if opening[0].startswith((b"{", b"[")) and parse(opening[0]) is None and parse(source.document()) is None:
         raise SourceError("The transcript is broken or cut-off JSON; copy it again once the agent has ended.")
+    is_long = any(islice(_filled_lines(source), limits.RECORDS_TO_RECOGNISE, None))
+    extent = f" within the limit of {limits.RECORDS_TO_RECOGNISE:,} records at its start" if is_long else ""
     raise SourceError(
-        "The file is in no known transcript format; name a transcript of Claude Code, Codex, Cursor, "
-        "Gemini CLI, Copilot CLI, OpenCode or Aider, or an ATIF trajectory."
+        f"The file is in no known transcript format{extent}; name a transcript of Claude Code, Codex, "
+        "Cursor, Gemini CLI, Copilot CLI, OpenCode or Aider, or an ATIF trajectory."
     )
