@@ -2,6 +2,7 @@
 
 import compileall
 import os
+import subprocess
 import sys
 import tempfile
 from importlib import import_module
@@ -15,12 +16,16 @@ PARTS = ("evaluator", "previews", "prover", "reconciliation", "bulk", "analytics
 for package in ("services", "schemas"):
     compileall.compile_dir(ROOT / package, quiet=1)
 
+parts = sys.argv[1:] or PARTS
+if len(parts) > 1:
+    # A process for each, as the peak memory of a child starts from its parent's.
+    sys.exit(max(abs(subprocess.call([sys.executable, "-m", "tests.bench", part])) for part in parts))
+
 missed = 0
 with tempfile.TemporaryDirectory() as folder:
     os.environ["REMIT_HOME"] = str(Path(folder, "home"))
-    for part in sys.argv[1:] or PARTS:
-        print(f"\n{part}")
-        for figure in import_module(f"tests.bench.{part}").measure(Path(folder)):
-            print(f"  {figure}", flush=True)
-            missed += not figure.is_met
-sys.exit(f"\n{missed} missed" if missed else 0)
+    print(f"\n{parts[0]}")
+    for figure in import_module(f"tests.bench.{parts[0]}").measure(Path(folder)):
+        print(f"  {figure}", flush=True)
+        missed += not figure.is_met
+sys.exit(f"  {missed} missed" if missed else 0)
