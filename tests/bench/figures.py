@@ -23,7 +23,7 @@ class Figure:
             else ""
         )
         verdict = f"{'ok' if self.is_met else 'MISSED'} ({bound})" if bound else ""
-        return f"{self.name:<62}{self.value:>12,.{2 if self.value < 100 else 0}f} {self.unit:<8}{verdict}"
+        return f"{self.name:<62}{self.value:>12,.{2 if self.value < 100 else 0}f} {self.unit:<9}{verdict}"
 
 
 def seconds(action):
