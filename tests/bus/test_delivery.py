@@ -5,6 +5,7 @@ from nats.js.errors import NoStreamResponseError, ServiceUnavailableError
 
 from remit.bus.connection import connect
 from remit.bus.dead_letters import list_dead_letters
+from remit.bus.worker import Worker
 from remit.errors import UnavailableError
 from remit_schemas import limits, subjects
 from tests.bus.workers import emptied, give, held, terminate, until, working
@@ -104,6 +105,25 @@ def test_sigterm_finishes_the_message_in_hand_and_leaves_the_rest(broker):
 
     async def one_left(bus):
         return await held(bus, subjects.WORK_STREAM) == 1
+
+    asyncio.run(run())
+
+
+def test_a_chore_that_swallows_its_cancellation_does_not_hold_up_the_stop(broker):
+    async def run():
+        worker, swallowed = Worker("evaluation", broker.url), []
+
+        async def chore(_):
+            terminate()
+            try:
+                await asyncio.Event().wait()
+            except asyncio.CancelledError:
+                swallowed.append(True)
+            await asyncio.Event().wait()
+
+        worker.in_background(chore)
+        stopped, _ = await asyncio.wait([asyncio.create_task(worker.run())], timeout=30)
+        assert swallowed and stopped
 
     asyncio.run(run())
 

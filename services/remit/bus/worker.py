@@ -126,11 +126,10 @@ class Worker:
             log.info("ready")
             async with asyncio.TaskGroup() as group:
                 chores = [self._watch_consumers(), *(task(self._bus) for task in self._background)]
-                tasks = [group.create_task(chore) for chore in chores]
+                tasks = {group.create_task(chore) for chore in chores}
                 await self._stopping.wait()
                 log.info("draining")
-                for task in tasks:
-                    task.cancel()
+                await _cancel(tasks)
         await self._drain()
         log.info("stopped")
 
@@ -186,6 +185,14 @@ class Worker:
     async def _on_closed(self) -> None:
         if not self._stopping.is_set():
             _abort("the broker closed the connection")
+
+
+async def _cancel(tasks: set[asyncio.Task[None]]) -> None:
+    """Again and again: in Python 3.11, a request whose answer has just come swallows a cancellation."""
+    while tasks:
+        for task in tasks:
+            task.cancel()
+        _, tasks = await asyncio.wait(tasks, timeout=1)
 
 
 def _abort(reason: str) -> None:
