@@ -31,6 +31,10 @@ def broker_url_path() -> Path:
     return home() / "nats.url"
 
 
+def broker_log_path() -> Path:
+    return home() / "nats.log"
+
+
 def publishers_path() -> Path:
     """The part of that broker's configuration which holds the CI publishers."""
     return home() / "nats-publishers.conf"

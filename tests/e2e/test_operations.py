@@ -3,6 +3,7 @@ import json
 import os
 import signal
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
 from urllib.parse import urlsplit
 
@@ -62,7 +63,11 @@ def paused(pid):
 
 
 def test_a_publisher_is_made_and_revoked_while_the_stack_runs(stack, tenant, client):
+    def reloads():
+        return (stack.home / "nats.log").read_text().count("Reloaded server configuration")
+
     url = credential(tenant, stack.env)
+    when_printed = reloads()
     user, password = url.removeprefix("nats://").partition("@")[0].split(":")
     publish(url, tenant, {"Idempotency-Key": "pr-7"})
     assert status(client, tenant, "pr-7") == "complete"
@@ -76,9 +81,18 @@ def test_a_publisher_is_made_and_revoked_while_the_stack_runs(stack, tenant, cli
     with stack.client(f"remit_{user}_{password}") as over_http:
         assert submit(over_http, example_job()).status_code == 401
     assert not asyncio.run(admits("nats://" + url.partition("@")[2]))
-    remit("keys", "revoke", url, env=stack.env)
-    eventually(lambda: not asyncio.run(admits(url)))
+    # A reload drops the logins under way, so each command must have seen all of its own.
+    assert reloads() == when_printed
+    assert remit("keys", "revoke", url, env=stack.env).stderr == "Revoked.\n"
+    assert reloads() == when_printed + 2
+    assert not asyncio.run(admits(url))
     assert submit(client, example_job()).json()["status"] == "complete"
+
+
+def test_publishers_made_at_the_same_time_all_work(stack, tenant):
+    with ThreadPoolExecutor(3) as pool:
+        urls = list(pool.map(lambda _: credential(tenant, stack.env), range(3)))
+    assert [asyncio.run(admits(url, subjects.job(tenant, "preview"))) for url in urls] == [True] * 3
 
 
 def test_the_gate_refuses_a_revoked_publisher_that_the_broker_still_admits(stack, tenant):

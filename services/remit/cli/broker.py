@@ -49,7 +49,7 @@ class LocalBroker:
                 if connection.recv(4) == b"INFO":
                     return
             time.sleep(0.02)
-        raise UnavailableError(f"nats-server did not start; see {settings.home() / 'nats.log'}")
+        raise UnavailableError(f"nats-server did not start; see {settings.broker_log_path()}")
 
 
 def free_port(preferred: int) -> int | None:
@@ -92,9 +92,9 @@ def is_own_broker(url: str) -> bool:
 
 
 @contextmanager
-def changing_publishers() -> Iterator[None]:
-    """Held from reading the keys to `write_publishers`, so that two commands lose none of them."""
-    with _lock("publishers.lock", fcntl.LOCK_EX) or nullcontext():
+def changing_publishers(url: str) -> Iterator[None]:
+    """On the directory's broker, commands take turns: none loses a key, or meets another's reload."""
+    with (is_own_broker(url) and _lock("publishers.lock", fcntl.LOCK_EX)) or nullcontext():
         yield
 
 
@@ -140,7 +140,8 @@ def _configure(program: str, wanted_port: int | None) -> LocalBroker:
     url = f"nats://remit:{password}@{LOOPBACK}:{port}"
     _write_private(url_path, url + "\n")
     settings.publishers_path().touch(mode=0o600)
-    log, store = (json.dumps(str(home / name), ensure_ascii=False) for name in ("nats.log", "nats"))
+    paths = settings.broker_log_path(), home / "nats"
+    log, store = (json.dumps(str(path), ensure_ascii=False) for path in paths)
     publishers = settings.publishers_path().name
     _write_private(
         home / "nats.conf",

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-_RELOAD_SECONDS = 20
+_GATE_SECONDS = 20
 
 app = typer.Typer(
     help="Keys for the HTTP API, and credentials for CI publishers.\n\nExample: remit keys list",
@@ -72,9 +72,9 @@ def create(
 def _create_publisher(tenant: str) -> str:
     from remit.bus.keys import create_publisher
     from remit.bus.publishers import publisher_accounts
-    from remit.cli.broker import any_broker, is_own_broker, running_broker_url
+    from remit.cli.broker import any_broker, changing_publishers, is_own_broker, running_broker_url
 
-    with any_broker() as broker_url:
+    with any_broker() as broker_url, changing_publishers(broker_url):
         key, password = on_bus(lambda bus: create_publisher(bus, tenant), broker_url)
         nodes = map(urlsplit, broker_url.split(","))
         url = ",".join(f"{n.scheme}://{key.id}:{password}@{n.netloc.rpartition('@')[2]}" for n in nodes)
@@ -91,10 +91,13 @@ def _create_publisher(tenant: str) -> str:
 def _update_own_broker(url: str) -> None:
     from remit.bus.keys import list_keys
     from remit.bus.publishers import publisher_accounts
-    from remit.cli.broker import changing_publishers, write_publishers
+    from remit.cli.broker import running_broker_url, write_publishers
+    from remit.cli.broker_reloads import await_reload, log_position
 
-    with changing_publishers():
-        write_publishers(publisher_accounts(on_bus(list_keys, url)))
+    accounts, since = publisher_accounts(on_bus(list_keys, url)), log_position()
+    write_publishers(accounts)
+    if running_broker_url() and not await_reload(since):
+        say("warning: the broker has not confirmed the change; see nats.log, or restart `remit up`")
 
 
 def _await_gate(url: str, tenant: str) -> None:
@@ -103,7 +106,7 @@ def _await_gate(url: str, tenant: str) -> None:
 
     from remit.bus.connection import admits
 
-    deadline = time.monotonic() + _RELOAD_SECONDS
+    deadline = time.monotonic() + _GATE_SECONDS
     while not asyncio.run(admits(url, subjects.job(tenant, "preview"))):
         if time.monotonic() > deadline:
             say("warning: the credential does not work yet; check that ingest runs, and see nats.log")
@@ -138,9 +141,9 @@ def revoke(key: Annotated[str, typer.Argument(help="The key, or its id from `rem
     Example: remit keys revoke 3f9a0c1b2d4e
     """
     from remit.bus.keys import revoke_key
-    from remit.cli.broker import any_broker, is_own_broker
+    from remit.cli.broker import any_broker, changing_publishers, is_own_broker
 
-    with any_broker() as url:
+    with any_broker() as url, changing_publishers(url):
         revoked = on_bus(lambda bus: revoke_key(bus, key), url)
         if revoked is None:
             raise usage_error("there is no such key; `remit keys list` shows the ids")

@@ -18,6 +18,7 @@ import structlog
 
 from remit import settings
 from remit.cli.broker import LOOPBACK, free_port, own_broker
+from remit.cli.broker_reloads import reload_broker
 from remit.errors import UnavailableError
 from remit_schemas.subjects import WorkerName
 
@@ -27,8 +28,6 @@ _PR_SET_PDEATHSIG = 1
 _STOP_SECONDS = 20
 _STEADY_SECONDS = 10
 _LONGEST_PAUSE_SECONDS = 10
-# nats-server connects a new account's imports only at its second reload, and two signals can merge.
-_RELOAD_DELAYS = (0, 0.2, 2)
 
 
 def end_with_parent() -> None:
@@ -123,16 +122,13 @@ def _supervise(
     stopping: threading.Event,
 ) -> None:
     announced = False
-    reloads: list[float] = []
     with httpx.Client(trust_env=False) as client:
         while not stopping.wait(0.1):
             for child in (server, *clients):
                 child.keep_alive()
             if (publishers := _publishers()) != loaded:
-                loaded, reloads = publishers, [time.monotonic() + delay for delay in _RELOAD_DELAYS]
-            if reloads and time.monotonic() >= reloads[0]:
-                server.process.send_signal(signal.SIGHUP)
-                del reloads[0]
+                loaded = publishers
+                reload_broker(server.process)
             if not announced and (announced := _is_ready(client, url)):
                 greet()
 
