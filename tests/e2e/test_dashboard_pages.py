@@ -120,6 +120,8 @@ def test_filters(page):
 
 def test_the_matrix_drills_down_to_calls(page, site):
     page.goto(f"/runs/{site.ids['reevaluation']}")
+    expect(page.locator("#proved")).to_contain_text("The new rules widen 1 tool,")
+    expect(page.locator("#proved")).to_be_in_viewport()
     page.get_by_label("30 calls from review to approved").click()
     page.locator("#calls").get_by_role("link", name="Next").click()
     expect(page.locator("#calls tbody tr")).to_have_count(5)
