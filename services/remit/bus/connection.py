@@ -94,6 +94,12 @@ class Bus:
             self._buckets[name] = await patiently(find_or_create)
         return self._buckets[name]
 
+    async def names(self, bucket: str) -> list[str]:
+        """A bucket's keys, deleted ones too. Now and then, `KeyValue.keys` ends before the first arrives."""
+        await self.bucket(bucket)
+        info = await patiently(lambda: self.js.stream_info(f"KV_{bucket}", subjects_filter=">"))
+        return [subject.removeprefix(f"$KV.{bucket}.") for subject in info.state.subjects or {}]
+
     async def objects(self, name: str, keep_days: int | None = None) -> ObjectStore:
         async def find_or_create() -> ObjectStore:
             try:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import bcrypt
 import msgspec
-from nats.js.errors import KeyNotFoundError, NoKeysError
+from nats.js.errors import KeyNotFoundError
 
 from remit.bus.connection import Bus
 from remit.bus.outages import patiently
@@ -66,11 +66,7 @@ async def authenticate(bus: Bus, key: str) -> ApiKey | None:
 
 
 async def list_keys(bus: Bus) -> list[ApiKey]:
-    try:
-        ids = await (await bus.bucket(subjects.KEYS_BUCKET)).keys()
-    except NoKeysError:
-        return []
-    records = [await find_key(bus, key_id) for key_id in ids]
+    records = [await find_key(bus, key_id) for key_id in await bus.names(subjects.KEYS_BUCKET)]
     return sorted((record for record in records if record), key=lambda record: record.created_at)
 
 

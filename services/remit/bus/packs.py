@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 import msgspec
-from nats.js.errors import KeyNotFoundError, KeyWrongLastSequenceError, NoKeysError
+from nats.js.errors import KeyNotFoundError, KeyWrongLastSequenceError
 
 from remit.bus.connection import Bus
 from remit.text import quote
@@ -79,12 +79,7 @@ async def activate(bus: Bus, tenant: str, pack_hash: str, revision: int) -> bool
 
 
 async def _names(bus: Bus, tenant: str) -> list[str]:
-    try:
-        return [
-            key for key in await (await bus.bucket(subjects.packs_bucket(tenant))).keys() if key != _ACTIVE
-        ]
-    except NoKeysError:
-        return []
+    return [name for name in await bus.names(subjects.packs_bucket(tenant)) if name != _ACTIVE]
 
 
 async def _version(bus: Bus, tenant: str, name: str, current: str | None) -> PackVersion:
