@@ -126,7 +126,7 @@ def test_a_stage_that_keeps_failing_is_retried_and_then_fails_its_run(stack, ten
     attempts = [
         line["attempt"] for line in stack.logs() if line.get("run_id") == run["id"] and "attempt" in line
     ]
-    # A try that the broker cannot count, as while it reloads a new key, is logged as another first.
+    # Now and then, nats-server 2.9 reports a redelivery as a first delivery, which adds one try.
     assert list(dict.fromkeys(attempts)) == list(range(1, limits.DELIVERY_ATTEMPTS + 1))
     assert len(attempts) - attempts.count(1) == limits.DELIVERY_ATTEMPTS - 1
 
