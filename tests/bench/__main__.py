@@ -1,4 +1,4 @@
-"""`make bench`, or `make bench ARGS="soundness"` for one part. docs/internals/figures.md gives the method."""
+"""`make bench`, or `make bench ARGS="soundness"` for one part. docs/figures.md gives the method."""
 
 import compileall
 import gc
