@@ -9,6 +9,7 @@ from remit.reporting.analytics.export import open_export
 from remit.reporting.analytics.publisher import folder_of, publish, update_catalog
 from remit.reporting.storage.database import transaction
 from remit.reporting.store import open_store
+from tests.bench.baseline import against_baseline
 from tests.bench.figures import Figure, percentile, seconds
 from tests.reporting.analytics.samples import TENANT, add_preview, open_catalog
 
@@ -65,9 +66,9 @@ def measure(_):
     with open_store(TENANT) as store:
         times, work = fill(store)
         yield Figure("publishing 50 previews, over 80,000 stored, p50", percentile(times, 0.5) * 1000, "ms")
-        yield Figure("publishing, with compaction, longest", max(times) * 1000, "ms", at_most=3000)
-        share = 100 * sum(work) / (len(work) * SECONDS_PER_PUBLICATION)
-        yield Figure("publishing 25 previews a second, share of one core", share, "%", at_most=10)
+        yield from against_baseline("publishing, with compaction, longest", max(times), at_most=22.5)
+        each_second = sum(work) / (len(work) * SECONDS_PER_PUBLICATION)
+        yield from against_baseline("publishing 25 previews, CPU time", each_second, at_most=0.75)
         idle = percentile([seconds(lambda: publish(store)) for _ in range(11)], 0.5)
         yield Figure("publishing with nothing new, p50", idle * 1000, "ms")
         slots = folder_of(TENANT).root.glob("slot-*/decisions")
@@ -78,5 +79,5 @@ def measure(_):
     with open_catalog() as db:
         assert db.execute("SELECT count(*) FROM previews").fetchall() == [(RUNS + 1,)]
         for name, query in QUERIES.items():
-            times = [seconds(lambda query=query: db.execute(query).fetchall()) * 1000 for _ in range(7)]
-            yield Figure(f"100,000 runs: {name}, p50", percentile(times, 0.5), "ms", at_most=1000)
+            times = [seconds(lambda query=query: db.execute(query).fetchall()) for _ in range(7)]
+            yield from against_baseline(f"100,000 runs: {name}, p50", percentile(times, 0.5), at_most=7.5)

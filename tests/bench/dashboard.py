@@ -8,6 +8,7 @@ from remit import settings
 from remit.reporting.analytics.publisher import publish
 from remit.reporting.storage.database import identifier, set_counter, time_literal, transaction
 from remit.reporting.store import open_store
+from tests.bench.baseline import against_baseline
 from tests.bench.figures import Figure, percentile
 from tests.render.receipts import receipt_with_effects
 from tests.reporting.analytics.samples import add_preview
@@ -125,7 +126,7 @@ def time_pages(ids):
             is_run = visit.response.url.path.startswith("/runs/")
             name = f"runs of {visit.section}" if is_run else visit.response.url.path
             name = "downloads" if not visit.shapes else "/".join(name.split("/")[:2])
-            times[name][visit.address] = 1000 * sum(answer.elapsed.total_seconds() for answer in answers)
+            times[name][visit.address] = sum(answer.elapsed.total_seconds() for answer in answers)
     return times
 
 
@@ -136,7 +137,6 @@ def measure(folder):
             yield Figure(f"rows of {table}", db.execute(f"SELECT count(*) FROM {table}").fetchone()[0], "")
     yield Figure("the database", settings.database_path(TENANT).stat().st_size / 1e6, "MB")
     for name, times in sorted(time_pages(ids).items()):
-        yield Figure(f"{name}: p50 of {len(times)} addresses", percentile(times.values(), 0.5), "ms")
-        slowest = sorted(times, key=times.get, reverse=True)
-        for address in [address for address in slowest if times[address] > 1000] or slowest[:1]:
-            yield Figure(f"  {address}", times[address], "ms", at_most=1000)
+        yield Figure(f"{name}: p50 of {len(times)} addresses", percentile(times.values(), 0.5) * 1000, "ms")
+        slowest = max(times, key=times.get)
+        yield from against_baseline(f"  {slowest}", times[slowest], at_most=7.5)

@@ -13,12 +13,13 @@ from remit.text import size_text
 from remit_schemas import limits
 from tests.agent_runs import Task
 from tests.bench import limit_inputs as inputs
+from tests.bench.baseline import against_baseline
 from tests.bench.figures import Figure
 from tests.stack import running_stack, submit
 from tests.support import REMIT, job, remit, tool
 
 MEMORY_CAP = 4 * limits.GIB
-REFUSAL_SECONDS = 10
+BASELINES_PER_REFUSAL = 75
 
 # A limit, the function that writes an input of a given size, and what the command prints on accepting it.
 TRIALS = [
@@ -76,7 +77,7 @@ def try_limit(name, build, accepted):
     yield Figure("  memory", memory, "MB")
     printed, seconds, _ = run_capped(build(getattr(limits, name) + 1))
     assert refusal_of(name) in printed and not printed.startswith("PASS"), f"{title}: {printed[:2000]}"
-    yield Figure("  one more, refused", seconds, "s", at_most=REFUSAL_SECONDS)
+    yield from against_baseline("  one more, refused", seconds, at_most=BASELINES_PER_REFUSAL)
 
 
 def padded_job(size):
@@ -98,13 +99,14 @@ def try_server(folder):
         }
         for name, request in requests.items():
             start = time.perf_counter()
-            taken = request(getattr(limits, name))
-            assert taken.status_code == 200, f"{name}: {taken.text[:500]}"
+            accepted = request(getattr(limits, name))
+            assert accepted.status_code == 200, f"{name}: {accepted.text[:500]}"
             yield Figure(f"{name.lower().replace('_', ' ')}, at the limit", time.perf_counter() - start, "s")
             start = time.perf_counter()
             refused = request(getattr(limits, name) + 1)
             assert refused.status_code in (400, 413), f"{name}: {refused.text[:500]}"
-            yield Figure("  one more, refused", time.perf_counter() - start, "s", at_most=REFUSAL_SECONDS)
+            taken = time.perf_counter() - start
+            yield from against_baseline("  one more, refused", taken, at_most=BASELINES_PER_REFUSAL)
         for rows, status in ((limits.QUERY_ROWS, 0), (limits.QUERY_ROWS + 1, 2)):
             remit(
                 "sql",

@@ -12,6 +12,7 @@ from remit.rules.prover.proof import prove
 from remit.rules.prover.sides import Side
 from remit_schemas import limits
 from remit_schemas.rules import Policy, Rule
+from tests.bench.baseline import against_baseline
 from tests.bench.figures import Figure, percentile, seconds
 from tests.support import APPROVE_ALL, manifest, pack, remit, tool, write
 
@@ -128,7 +129,7 @@ def long_policies(folder):
             command = partial(remit, "rules", "diff", *packs, "--manifest", tools, child=True)
             assert "1 widened" in command().stdout
             times.append(percentile([seconds(command) for _ in range(3)], 0.5))
-        yield Figure(f"one edit among 1,000 rules on {name}, cold command", max(times), "s", at_most=2)
+        yield from against_baseline(f"one edit among 1,000 rules on {name}, cold", max(times), at_most=15)
 
 
 def measure(folder):
@@ -140,9 +141,9 @@ def measure(folder):
     edits = [edited_policy(seed) for seed in range(200)]
     for rule in (rule for sides in edits for side in sides for rule in side.policy.rules):
         parse_condition(rule.when)  # as loading the packs does
-    times = [seconds(partial(timed, *sides)) * 1000 for sides in edits]
-    yield Figure("a proof at 30 rules, p50", percentile(times, 0.5), "ms")
-    yield Figure("a proof at 30 rules, p95", percentile(times, 0.95), "ms", at_most=100)
+    times = [seconds(partial(timed, *sides)) for sides in edits]
+    yield Figure("a proof at 30 rules, p50", percentile(times, 0.5) * 1000, "ms")
+    yield from against_baseline("a proof at 30 rules, p95", percentile(times, 0.95), at_most=0.75)
     yield Figure("  of 200, with a witness", sum(bool(result.transitions) for result in results), "")
     yield Figure(
         "  of 200, undecided", sum(bool(result.undecided_reason) for result in results), "", at_most=1
@@ -154,4 +155,6 @@ def measure(folder):
             listed = remit("import", Path(corpus, f"tools/github-mcp.{side}.json"), "--policy", "p").stdout
             options += [f"--{side}", write(folder / f"{side}.json", listed)]
         cold = [seconds(lambda: remit("preview", *options, child=True)) for _ in range(5)]
-        yield Figure("GitHub's 80 to 117 tools, cold command, p50", percentile(cold, 0.5), "s", at_most=3)
+        yield from against_baseline(
+            "GitHub's 80 to 117 tools, cold, p50", percentile(cold, 0.5), at_most=22.5
+        )

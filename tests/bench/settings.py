@@ -4,7 +4,8 @@ import json
 import subprocess
 from itertools import product
 
-from tests.bench.figures import Figure, percentile, seconds
+from tests.bench.baseline import against_baseline
+from tests.bench.figures import percentile, seconds
 from tests.support import remit, write
 
 FILE = ".claude/settings.json"
@@ -45,4 +46,4 @@ def measure(folder):
         git("commit", "--allow-empty", "--message", name)
         write(folder / FILE, head)
         times = [seconds(preview) for _ in range(7)]
-        yield Figure(f"500 rules, {name}, cold command, p50", percentile(times, 0.5), "s", at_most=1)
+        yield from against_baseline(f"500 rules, {name}, cold, p50", percentile(times, 0.5), at_most=7.5)
