@@ -40,8 +40,9 @@ def matrix(tool: str) -> str:
     )
 
 
-def started_by(who: str) -> str:
-    return workflow("", GEMINI, f"if: github.event.comment.author_association == '{who}'", "issue_comment")
+def started_by(who: str, more: str = "") -> str:
+    condition = f"github.event.comment.author_association == '{who}'{more}"
+    return workflow("", GEMINI, f"if: {condition}", "issue_comment")
 
 
 def compared(base: str, head: str, base_name: str = NAME) -> list[Finding]:
@@ -142,6 +143,9 @@ def test_a_wider_rule_has_its_line_and_a_witness() -> None:
         (workflow(job="environment: review"), workflow(job="name: A"), "medium", "approval"),
         (workflow(), workflow("allow_everything: true"), "medium", "does not know"),
         (started_by("OWNER"), started_by("NONE"), "medium", "who may start"),
+        (started_by("OWNER"), started_by("OWNER", " || true"), "medium", "who may start"),
+        (started_by("OWNER", " && a"), started_by("OWNER", " && a || f(b, ')')"), "medium", "who may start"),
+        (started_by("OWNER", " && a"), started_by("OWNER", " && (a || f(b, ')'))"), "low", "who may start"),
         (workflow("", CODEX), workflow("codex-args: -m a ${{ vars.A }}", CODEX), "medium", "vars.A"),
         (workflow("", CODEX), workflow("working-directory: /", CODEX), "medium", "write in `/`"),
         (workflow(), workflow("a: [b"), "medium", "not valid YAML"),

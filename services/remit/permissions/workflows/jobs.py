@@ -1,5 +1,6 @@
 """What surrounds an agent's step: who may start it, the job's token, and the secrets in its reach."""
 
+import math
 import re
 
 from remit.formats.regexes import regex
@@ -141,14 +142,30 @@ def _compare_events(comparison: SettingsComparison, was: Step, now: Step) -> Non
     elif before and is_exposed and _condition(was) != _condition(now):
         message = f"The condition of {now.title} changed, and it alone decides who may start the agent."
         fix = "Check that it lets no more people in."
-        comparison.add(
-            "unproven_change", place, message, fix, severity="low" if before == after else "medium"
-        )
+        is_as_guarded = before == after and _unchecked_ways(now) <= _unchecked_ways(was)
+        comparison.add("unproven_change", place, message, fix, severity="low" if is_as_guarded else "medium")
 
 
 def _condition(step: Step) -> str:
     parts = (str(level.get("if").value or "") for level in (step.job, step.setting))
-    return re.sub(r"\s+|\$\{\{|\}\}", "", "&&".join(parts)).strip("&")
+    return re.sub(r"\s+|\$\{\{|\}\}", "", "&&".join(f"({part})" for part in parts if part))
+
+
+def _unchecked_ways(step: Step) -> int:
+    """How many of the condition's alternatives can hold without a check of the actor."""
+    # For each open bracket: its alternatives, each as the ways of its terms.
+    levels: list[list[list[int]]] = [[[]]]
+    for token in re.split(r"(&&|\|\||[()])", re.sub(r"'[^']*'", "", _condition(step))):
+        if token == "(":
+            levels.append([[]])
+        elif token == ")" and len(levels) > 1:
+            ways = sum(map(math.prod, levels.pop()))
+            levels[-1][-1].append(ways)
+        elif token == "||":
+            levels[-1].append([])
+        elif _CHECKS_ACTOR.search(token):
+            levels[-1][-1].append(0)
+    return sum(map(math.prod, levels[0]))
 
 
 def _actor_checks(step: Step) -> set[str]:
