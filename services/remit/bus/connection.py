@@ -21,7 +21,7 @@ from nats.js.object_store import ObjectStore
 from remit import settings
 from remit.bus.admission import QueueFullError, check_capacity
 from remit.bus.outages import is_stream_full, with_retries
-from remit.bus.topology import MESSAGE_ID_HEADER, ensure_streams, message_id, subject_of
+from remit.bus.topology import ensure_streams, envelope
 from remit.errors import InputError, UnavailableError, usage_error
 from remit.formats.files import too_large
 from remit_schemas import limits, subjects
@@ -213,13 +213,13 @@ class Bus:
             yield message
 
     async def send(self, message: RunMessage) -> None:
-        headers = {MESSAGE_ID_HEADER: message_id(message), subjects.RUN_HEADER: message.run.id}
-        await self.publish(subject_of(message), msgspec.json.encode(message), headers)
+        await self.publish(*envelope(message))
 
     async def admit(self, message: RunMessage) -> None:
         """Sends new work that does not pass through ingest. Raises `QueueFullError`, as for a job."""
-        await with_retries(lambda: self._check_job_fits(message.run.tenant, msgspec.json.encode(message)))
-        await self.send(message)
+        sealed = await asyncio.to_thread(envelope, message)
+        await with_retries(lambda: self._check_job_fits(message.run.tenant, sealed.body))
+        await self.publish(*sealed)
 
     async def ask(self, tenant: str, query: Query, seconds: float = limits.QUERY_SECONDS + 5) -> bytes:
         """Reporting's answer, as JSON. Raises `UnavailableError`."""

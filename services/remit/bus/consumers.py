@@ -26,6 +26,7 @@ async def ensure_consumer(bus: Bus, queue: Queue) -> None:
         filter_subject=queue.subject,
         ack_policy=api.AckPolicy.EXPLICIT,
         ack_wait=limits.ACK_WAIT_SECONDS,
+        max_ack_pending=-1,  # or the messages that one tenant has waiting for a retry could stop the lane
     )
 
 

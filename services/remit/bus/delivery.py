@@ -9,12 +9,10 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, cast
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import structlog
-from faststream import BaseMiddleware, ContextRepo, StreamMessage
 from nats.aio.msg import Msg
 from nats.js.errors import KeyNotFoundError
 from nats.js.kv import KeyValue
@@ -48,6 +46,8 @@ class Delivery:
     bus: Bus
     queue: Queue
     message: Msg
+    # A handler that only waits calls this, so that its tenant's next message need not wait too.
+    end_turn: Callable[[], None] = field(default=lambda: None)
 
     @property
     def headers(self) -> dict[str, str]:
@@ -78,91 +78,92 @@ class Delivery:
 Handler = Callable[[Delivery], Awaitable[None]]
 
 
-class AckMiddleware(BaseMiddleware[Any, Any]):
-    """For subscribers with `AckPolicy.MANUAL` whose decoder returns a `Delivery`."""
-
-    def __init__(self, message: Msg, /, *, context: ContextRepo, counts: LaneCounts) -> None:
-        super().__init__(message, context=context)
-        self._counts = counts
-
-    async def consume_scope(
-        self, call_next: Callable[[Any], Awaitable[Any]], msg: StreamMessage[Any]
-    ) -> None:
-        delivery = cast(Delivery, await msg.decode())
-        with structlog.contextvars.bound_contextvars(run_id=delivery.run.id, tenant=delivery.run.tenant):
-            heartbeat = asyncio.create_task(_send_heartbeats(self.msg))
-            attempt = await _begin_attempt(delivery.bus, self.msg)
+async def deliver(delivery: Delivery, handle: Handler, counts: LaneCounts) -> None:
+    bus, message = delivery.bus, delivery.message
+    with structlog.contextvars.bound_contextvars(run_id=delivery.run.id, tenant=delivery.run.tenant):
+        heartbeat = asyncio.create_task(_send_heartbeats(message))
+        try:
+            attempt = await _begin_attempt(bus, message)
             try:
-                await self._try_once(delivery, attempt, partial(call_next, msg))
+                await _try_once(delivery, attempt, handle, counts)
             except (UnavailableError, *BROKER_ERRORS) as error:
                 # An outage is not the message's doing, so it costs no attempt, however long it lasts.
                 log.warning("waiting", reason=str(error) or repr(error))
-                self._counts.waits += 1
-                await _undo_attempt(delivery.bus, self.msg, attempt)
+                counts.waits += 1
+                await _undo_attempt(bus, message, attempt)
                 with suppress(*BROKER_ERRORS):
-                    await self.msg.nak(delay=min(self.msg.metadata.num_delivered, limits.ACK_WAIT_SECONDS))
-            finally:
-                heartbeat.cancel()
+                    await message.nak(delay=min(message.metadata.num_delivered, limits.ACK_WAIT_SECONDS))
+        finally:
+            heartbeat.cancel()
 
-    async def _try_once(
-        self, delivery: Delivery, attempt: int, handle: Callable[[], Awaitable[None]]
-    ) -> None:
-        """Raises only for an outage of the broker or a database."""
-        started = time.monotonic()
-        try:
-            if not subjects.TENANT.fullmatch(delivery.run.tenant):
-                raise UnusableMessageError("its subject names no valid tenant", ends_run=False)
-            if attempt > limits.DELIVERY_ATTEMPTS and delivery.queue.worker != "reporting":
-                raise UnusableMessageError(f"the worker stopped without an answer {attempt - 1} times")
-            await handle()
-        except PayloadDeletedError:
-            # A duplicate: a broker that is killed can forget an ack, or deliver to two replicas.
-            await self.msg.ack()
-        except (UnusableMessageError, InputError) as error:
-            self._counts.failures += 1
-            ends_run = isinstance(error, InputError) or error.ends_run
-            await self._dead_letter(delivery, str(error), ends_run=ends_run)
-        except Exception as error:
-            if isinstance(error, UnavailableError) or is_outage(error):
-                raise
-            log.exception("attempt failed", attempt=attempt)
-            self._counts.failures += 1
-            if attempt < limits.DELIVERY_ATTEMPTS:
-                await self.msg.nak(delay=0.25 * 2 ** (attempt - 1))
-            else:
-                await self._dead_letter(delivery, f"{type(error).__name__}: {error}", ends_run=True)
+
+async def give_back(delivery: Delivery, seconds: float) -> None:
+    """Has the broker deliver the message again after that time. It costs no attempt."""
+    message = delivery.message
+    if message.metadata.num_delivered == 1:
+        await _undo_attempt(delivery.bus, message, 1)
+    with suppress(*BROKER_ERRORS):
+        await message.nak(delay=seconds)
+
+
+async def _try_once(delivery: Delivery, attempt: int, handle: Handler, counts: LaneCounts) -> None:
+    """Raises only for an outage of the broker or a database."""
+    started = time.monotonic()
+    try:
+        if not subjects.TENANT.fullmatch(delivery.run.tenant):
+            raise UnusableMessageError("its subject names no valid tenant", ends_run=False)
+        if attempt > limits.DELIVERY_ATTEMPTS and delivery.queue.worker != "reporting":
+            raise UnusableMessageError(f"the worker stopped without an answer {attempt - 1} times")
+        await handle(delivery)
+    except PayloadDeletedError:
+        # A duplicate: a broker that is killed can forget an ack, or deliver to two replicas.
+        await delivery.message.ack()
+    except (UnusableMessageError, InputError) as error:
+        counts.failures += 1
+        ends_run = isinstance(error, InputError) or error.ends_run
+        await _dead_letter(delivery, counts, str(error), ends_run=ends_run)
+    except Exception as error:
+        if isinstance(error, UnavailableError) or is_outage(error):
+            raise
+        log.exception("attempt failed", attempt=attempt)
+        counts.failures += 1
+        if attempt < limits.DELIVERY_ATTEMPTS:
+            await delivery.message.nak(delay=0.25 * 2 ** (attempt - 1))
         else:
-            seconds = time.monotonic() - started
-            self._counts.durations[bisect.bisect_left(DURATION_BUCKETS, seconds)] += 1
-            self._counts.seconds += seconds
-            if subjects.OBJECT_HEADER in delivery.headers:
-                await self.msg.ack_sync(timeout=limits.ACK_WAIT_SECONDS)
-                await delivery.bus.delete_payload(delivery.run.tenant, delivery.headers)
-            else:
-                await self.msg.ack()
+            await _dead_letter(delivery, counts, f"{type(error).__name__}: {error}", ends_run=True)
+    else:
+        seconds = time.monotonic() - started
+        counts.durations[bisect.bisect_left(DURATION_BUCKETS, seconds)] += 1
+        counts.seconds += seconds
+        if subjects.OBJECT_HEADER in delivery.headers:
+            await delivery.message.ack_sync(timeout=limits.ACK_WAIT_SECONDS)
+            await delivery.bus.delete_payload(delivery.run.tenant, delivery.headers)
+        else:
+            await delivery.message.ack()
 
-    async def _dead_letter(self, delivery: Delivery, cause: str, *, ends_run: bool) -> None:
-        message, headers, worker = delivery.message, delivery.headers, delivery.queue.worker
-        reason = printable(shorten(f"{worker} gave up: {cause}", 1000))
-        log.error("dead letter", reason=reason)
-        kept = {name: headers[name] for name in _KEPT_HEADERS if name in headers}
-        if worker == "ingest":  # A replayed job must get the same run.
-            kept[subjects.SUBMISSION_KEY_HEADER] = delivery.submission_key
-            kept[subjects.RUN_HEADER] = delivery.run.id
-        elif MESSAGE_ID_HEADER in headers:
-            kept[subjects.FIRST_ID_HEADER] = headers[MESSAGE_ID_HEADER]
-        kept[MESSAGE_ID_HEADER] = _stored_id(message)
-        kept[subjects.REASON_HEADER] = reason
-        if subjects.TENANT.fullmatch(delivery.run.tenant):
-            await delivery.bus.publish(subjects.dead(message.subject), message.data, kept)
-        # If a `RunEnded` that fails led to another, they could go on for ever. A run needs no `RunQueued`.
-        is_notice = worker == "reporting" and any(
-            is_id_of(notice, headers.get(MESSAGE_ID_HEADER, "")) for notice in (RunEnded, RunQueued)
-        )
-        if ends_run and not is_notice and subjects.RUN_HEADER in kept:
-            await delivery.bus.send(RunEnded(delivery.run, "failed", reason))
-        await message.ack()
-        self._counts.dead_letters += 1
+
+async def _dead_letter(delivery: Delivery, counts: LaneCounts, cause: str, *, ends_run: bool) -> None:
+    message, headers, worker = delivery.message, delivery.headers, delivery.queue.worker
+    reason = printable(shorten(f"{worker} gave up: {cause}", 1000))
+    log.error("dead letter", reason=reason)
+    kept = {name: headers[name] for name in _KEPT_HEADERS if name in headers}
+    if worker == "ingest":  # A replayed job must get the same run.
+        kept[subjects.SUBMISSION_KEY_HEADER] = delivery.submission_key
+        kept[subjects.RUN_HEADER] = delivery.run.id
+    elif MESSAGE_ID_HEADER in headers:
+        kept[subjects.FIRST_ID_HEADER] = headers[MESSAGE_ID_HEADER]
+    kept[MESSAGE_ID_HEADER] = _stored_id(message)
+    kept[subjects.REASON_HEADER] = reason
+    if subjects.TENANT.fullmatch(delivery.run.tenant):
+        await delivery.bus.publish(subjects.dead(message.subject), message.data, kept)
+    # If a `RunEnded` that fails led to another, they could go on for ever. A run needs no `RunQueued`.
+    is_notice = worker == "reporting" and any(
+        is_id_of(notice, headers.get(MESSAGE_ID_HEADER, "")) for notice in (RunEnded, RunQueued)
+    )
+    if ends_run and not is_notice and subjects.RUN_HEADER in kept:
+        await delivery.bus.send(RunEnded(delivery.run, "failed", reason))
+    await message.ack()
+    counts.dead_letters += 1
 
 
 async def _send_heartbeats(message: Msg) -> None:

@@ -9,6 +9,7 @@ import msgspec
 from nats.js.errors import KeyWrongLastSequenceError
 
 from remit.bus import packs
+from remit.bus.aside import on_body
 from remit.bus.connection import BROKER_ERRORS, Bus, find_entry
 from remit.errors import UnavailableError
 from remit.formats.job_labels import job_labels
@@ -38,7 +39,7 @@ async def find_claim(bus: Bus, tenant: str, run_id: str) -> RunClaim | None:
 
 async def claim_run(bus: Bus, run: Run, job: bytes, api_key_id: str | None = None) -> RunClaim:
     """Records the first submission under the run's id, and returns it. Raises `KeyReusedError`."""
-    digest = hashlib.sha256(job).hexdigest()
+    digest = (await asyncio.to_thread(hashlib.sha256, job)).hexdigest()
     # Ingest, which passes no API key, usually finds a claim that was made at submission.
     claim = None if api_key_id else await find_claim(bus, run.tenant, run.id)
     if claim is None:
@@ -100,7 +101,7 @@ async def announce(bus: Bus, run: Run, job: bytes) -> None:
     """Tells reporting of a stored job, so that lists show its run before any worker has taken it."""
     # The job runs without this notice, so its sender must not be told that it was refused.
     with suppress(UnavailableError, *BROKER_ERRORS):
-        await bus.send(RunQueued(run, job_labels(job)))
+        await bus.send(RunQueued(run, await on_body(job_labels, job)))
 
 
 async def await_run(

@@ -3,8 +3,9 @@
 import uuid
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
+import msgspec
 from nats.js import JetStreamContext, api
 from nats.js.errors import NotFoundError
 
@@ -88,6 +89,19 @@ def message_id(message: messages.RunMessage) -> str:
     if isinstance(message, messages.SpansReceived):
         return uuid.uuid4().hex  # A day's batches share their run, and have no index.
     return f"{message.run.tenant}.{message.run.id}.{type(message).__name__}.{getattr(message, 'index', 0)}"
+
+
+class Envelope(NamedTuple):
+    """A message that is ready to publish."""
+
+    subject: str
+    body: bytes
+    headers: dict[str, str]
+
+
+def envelope(message: messages.RunMessage) -> Envelope:
+    headers = {MESSAGE_ID_HEADER: message_id(message), subjects.RUN_HEADER: message.run.id}
+    return Envelope(subject_of(message), msgspec.json.encode(message), headers)
 
 
 def is_id_of(message_type: type[messages.RunMessage], identifier: str) -> bool:

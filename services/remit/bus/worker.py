@@ -5,36 +5,36 @@ import logging
 import os
 import signal
 import socket
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import structlog
 from faststream import AckPolicy
-from faststream.nats import JStream, NatsBroker, NatsMessage, NatsRouter, PullSub
+from faststream.nats import JStream, NatsBroker, NatsMessage, PullSub
 from faststream.security import BaseSecurity
 from nats.aio.msg import Msg
 from nats.js.errors import NotFoundError
 
 from remit import exit_status, settings
+from remit.bus.aside import share_threads
 from remit.bus.connection import BROKER_ERRORS, Bus
 from remit.bus.consumers import delete_acknowledged, ensure_consumer
-from remit.bus.delivery import AckMiddleware, Delivery, Handler, UnusableMessageError
+from remit.bus.delivery import Delivery, Handler
 from remit.bus.intake import open_intake
 from remit.bus.metrics import DURATION_BUCKETS
 from remit.bus.outages import with_retries
 from remit.bus.service_options import service_options
 from remit.bus.topology import Lane, Queue, apply_job_limits, ensure_streams
+from remit.bus.turns import Turns
 from remit.errors import UnavailableError
-from remit_schemas import subjects
-from remit_schemas.messages import RunMessage
+from remit_schemas import limits, subjects
 from remit_schemas.operations import LaneCounts, ReplicaCounts
 from remit_schemas.subjects import WorkerName
 
 log = structlog.get_logger()
-Message = TypeVar("Message", bound=RunMessage)
 Responder = Callable[[Bus, Msg], Awaitable[None]]
 BackgroundTask = Callable[[Bus], Coroutine[None, None, None]]
 
@@ -55,6 +55,10 @@ class Worker:
         self._tenants = (settings.reporting_tenants() if name == "reporting" else []) or ["*"]
         self._counts = ReplicaCounts(name, f"{socket.gethostname()}-{os.getpid()}")
         self._queues: list[Queue] = []
+        self._turns: list[Turns] = []
+        self._tenants_at_once = (
+            limits.REPORTED_TENANTS_AT_ONCE if name == "reporting" else limits.TENANTS_AT_ONCE
+        )
         self._background: list[BackgroundTask] = [self._watch_consumers]
         self._stopping = asyncio.Event()
         options = service_options(name, nats_url)
@@ -86,9 +90,9 @@ class Worker:
             return Delivery(self._bus, queue, message.raw_message)
 
         counts = self._counts.lanes.setdefault(queue.lane, LaneCounts([0] * len(DURATION_BUCKETS)))
-        router = NatsRouter(middlewares=[partial(AckMiddleware, counts=counts)])
+        self._turns.append(turns := Turns(handle, counts, self._tenants_at_once))
 
-        @router.subscriber(
+        @self._broker.subscriber(
             queue.subject,
             stream=JStream(queue.stream, declare=False),  # Declaring would reset a live stream's settings.
             durable=queue.name,
@@ -98,9 +102,8 @@ class Worker:
             decoder=to_delivery,
         )
         async def on_delivery(delivery: Delivery) -> None:
-            await handle(delivery)
+            await turns.take(delivery)
 
-        self._broker.include_router(router)
         self._queues.append(queue)
         if self.name == "reporting":  # Tells `ensure_consumer` in other processes that it is in use.
             self.answer(subjects.puller(queue.name), lambda _, message: message.respond(b""))
@@ -128,6 +131,7 @@ class Worker:
         `FastStream.run` would drain even a broker that is unreachable, and would ignore the signals for
         as long as its lifespan waits for a connection.
         """
+        share_threads()
         self._bus = Bus(await self._broker.connect())
         await self._provision()
         for signal_number in (signal.SIGTERM, signal.SIGINT):
@@ -160,6 +164,10 @@ class Worker:
     async def _drain(self) -> None:
         try:
             async with asyncio.timeout(_DRAIN_SECONDS + 1):
+                # Stopping the broker closes the connection, which the messages in progress still need.
+                await asyncio.gather(*(turns.finish() for turns in self._turns))
+                for turns in self._turns:
+                    turns.closed.set()
                 await self._broker.stop()
         except* BROKER_ERRORS as errors:
             log.warning("drain incomplete", error=repr(errors.exceptions[0]))
@@ -209,27 +217,3 @@ def _abort(reason: str) -> None:
 
 async def _raw_message(message: NatsMessage) -> Any:
     return message.raw_message
-
-
-async def decode_message(delivery: Delivery, decoder: msgspec.json.Decoder[Message]) -> Message:
-    try:
-        message = decoder.decode(await delivery.body())
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise UnusableMessageError(f"the message cannot be decoded: {error}") from None
-    if message.run.tenant != delivery.run.tenant:
-        raise UnusableMessageError("its body names another tenant than its subject", ends_run=False)
-    return message
-
-
-def relay(input_type: type[Message], stage: Callable[[Message], Iterable[RunMessage]]) -> Handler:
-    """A handler that publishes what a stage returns. The stage runs in a thread, so that heartbeats go on."""
-    decoder = msgspec.json.Decoder(input_type)
-
-    async def handle(delivery: Delivery) -> None:
-        message = await decode_message(delivery, decoder)
-        results = await asyncio.to_thread(lambda: list(stage(message)))
-        for result in results:
-            await delivery.bus.send(result)
-        log.info("handled", message=type(message).__name__, sent=len(results))
-
-    return handle

@@ -1,14 +1,17 @@
 """The ingest process."""
 
 import asyncio
+from typing import NamedTuple
 
 import structlog
 from msgspec.structs import replace
 
 from remit.bus import packs
+from remit.bus.aside import on_body
 from remit.bus.connection import Bus
 from remit.bus.delivery import Delivery, UnusableMessageError
 from remit.bus.runs import KeyReusedError, announce, claim_run, mark_contested
+from remit.bus.topology import Envelope, envelope
 from remit.bus.worker import Worker
 from remit.errors import InputError, usage_error
 from remit.formats.jobs import decode_job
@@ -32,6 +35,28 @@ async def serve(nats_url: str) -> None:
     await worker.run()
 
 
+class _Result(NamedTuple):
+    name: str
+    envelope: Envelope
+
+    @classmethod
+    def of(cls, message: RunMessage) -> "_Result":
+        return cls(type(message).__name__, envelope(message))
+
+
+def _ingest(body: bytes, run: Run, active: PinnedPack | None) -> _Result:
+    return _Result.of(ingest_raw(run, body, active))
+
+
+def _named_packs(body: bytes) -> tuple[str | None, bool, str | None]:
+    job = decode_job(body, ReevaluationJob)
+    return job.against, job.is_activation, job.pack
+
+
+def _ingest_reevaluation(body: bytes, run: Run, old: PinnedPack | None, new: PinnedPack | None) -> _Result:
+    return _Result.of(ingest_reevaluation(run, decode_job(body, ReevaluationJob), old, new))
+
+
 class _Ingester:
     def __init__(self) -> None:
         self._packs: dict[tuple[str, str], PinnedPack] = {}
@@ -50,11 +75,11 @@ class _Ingester:
             result = await self._reevaluation(bus, run, job, claim.active_pack)
         else:
             active = await self._pinned(bus, run.tenant, claim.active_pack)
-            result = await asyncio.to_thread(ingest_raw, run, job, active)
-        await bus.send(result)
-        log.info("handled", result=type(result).__name__)
+            result = await on_body(_ingest, job, run, active)
+        await bus.publish(*result.envelope)
+        log.info("handled", result=result.name)
 
-    async def _reevaluation(self, bus: Bus, run: Run, body: bytes, active: str | None) -> RunMessage:
+    async def _reevaluation(self, bus: Bus, run: Run, body: bytes, active: str | None) -> _Result:
         async def pushed(start: str | None) -> PinnedPack | None:
             found = start and await packs.find(bus, run.tenant, start)
             if start and not found:
@@ -62,11 +87,11 @@ class _Ingester:
             return await self._pinned(bus, run.tenant, found)
 
         try:
-            job = decode_job(body, ReevaluationJob)
-            old = await pushed(job.against or (None if job.is_activation else active))
-            return await asyncio.to_thread(ingest_reevaluation, run, job, old, await pushed(job.pack))
+            against, is_activation, pack = await on_body(_named_packs, body)
+            old = await pushed(against or (None if is_activation else active))
+            return await on_body(_ingest_reevaluation, body, run, old, await pushed(pack))
         except InputError as error:
-            return rejection(run, error)
+            return _Result.of(rejection(run, error))
 
     async def _pinned(self, bus: Bus, tenant: str, pack_hash: str | None) -> PinnedPack | None:
         if not pack_hash:

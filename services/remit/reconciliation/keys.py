@@ -3,6 +3,7 @@
 import base64
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from nacl.exceptions import CryptoError
@@ -54,11 +55,12 @@ def read_public_key(path: Path) -> str:
 
 
 def read_signer(path: Path) -> Signer:
-    key = SigningKey(_read_der(path, "PRIVATE KEY")[-_KEY_BYTES:])
+    return partial(_sign, SigningKey(_read_der(path, "PRIVATE KEY")[-_KEY_BYTES:]))
+
+
+def _sign(key: SigningKey, text: str) -> Signature:
     public = _PREFIXES["PUBLIC KEY"] + bytes(key.verify_key)
-    return lambda text: Signature(
-        "Ed25519", sha256(public), _base64(public), _base64(key.sign(text.encode()).signature)
-    )
+    return Signature("Ed25519", sha256(public), _base64(public), _base64(key.sign(text.encode()).signature))
 
 
 def is_genuine(signature: Signature, text: str) -> bool:

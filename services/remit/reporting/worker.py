@@ -14,7 +14,8 @@ from nats.aio.msg import Msg
 from remit import settings
 from remit.bus.connection import Bus
 from remit.bus.delivery import Delivery
-from remit.bus.worker import Worker, decode_message
+from remit.bus.stages import decode_message
+from remit.bus.worker import Worker
 from remit.errors import UnavailableError
 from remit.reporting.analytics.publisher import freshness, publish, update_catalog
 from remit.reporting.bulk.reevaluation_tables import PROOFS_INDEX, under_way
@@ -80,7 +81,7 @@ class _Reporter:
         self._pending_tenants: set[str] = set()
 
     async def record(self, delivery: Delivery) -> None:
-        message = await decode_message(delivery, _INPUTS)
+        message = await asyncio.to_thread(decode_message, await delivery.body(), delivery.run.tenant, _INPUTS)
         run = message.run
         status = await asyncio.to_thread(lambda: self._stores.of(run.tenant).record(message))
         if isinstance(message, ValidReevaluation):

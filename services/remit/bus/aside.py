@@ -1,0 +1,104 @@
+"""Work on a message's body, done where it cannot hold up the event loop.
+
+A thread is not enough for a large body: msgspec keeps the interpreter's lock until it has decoded or encoded
+a whole document, and so does the garbage collector. Such work gets a process of its own, at a low priority.
+"""
+
+import asyncio
+import gc
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import IO, Any, TypeVar, TypeVarTuple, cast
+
+from remit.logs import configure_logs
+from remit_schemas import limits
+
+Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
+
+_LOW_PRIORITY = 10
+# Threads start only when all others are busy, so this is a ceiling that no one tenant can reach.
+_THREADS = 128
+# A thread that wants the interpreter's lock waits this long, and one job wants it hundreds of times.
+_SWITCH_SECONDS = 0.0005
+
+_processes = asyncio.Semaphore(limits.LARGE_BODIES_AT_ONCE)
+
+
+def share_threads() -> None:
+    """Call it when a service starts. asyncio's own pool has six threads on two cores."""
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+    sys.setswitchinterval(_SWITCH_SECONDS)
+
+
+def lower_priority() -> None:
+    """Of the calling thread, for good. Only Linux gives a thread a priority of its own."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(_LOW_PRIORITY)
+
+
+async def on_body(work: Callable[[bytes, *Arguments], Result], body: bytes, *arguments: *Arguments) -> Result:
+    """Returns `work(body, *arguments)`. All of them must pickle, and what is large in them must be bytes."""
+    if len(body) <= limits.LARGE_BODY_BYTES:
+        return await asyncio.to_thread(work, body, *arguments)
+    async with _processes:
+        command = [sys.executable, "-P", "-m", __name__]
+        # A group of its own keeps Ctrl-C from it, so that a worker that stops can finish its message.
+        child = await asyncio.to_thread(
+            subprocess.Popen, command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0
+        )
+        try:
+            result, error = await asyncio.to_thread(_exchange, child, (work, body, *arguments))
+        finally:
+            child.kill()
+    if error:
+        raise error
+    return cast(Result, result)
+
+
+def _exchange(child: subprocess.Popen[bytes], call: tuple[Any, ...]) -> tuple[Any, Exception | None]:
+    with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError), child:
+        requests, replies = cast(IO[bytes], child.stdin), cast(IO[bytes], child.stdout)
+        pickle.dump(gc.get_threshold(), requests)
+        pickle.dump(call, requests)
+        requests.flush()
+        return cast(tuple[Any, Exception | None], pickle.load(replies))  # from our own child
+    raise RuntimeError(f"the process for a large job ended with status {child.returncode}; check the memory")
+
+
+def _exit_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def _serve() -> None:
+    os.nice(_LOW_PRIORITY)
+    configure_logs("large-job")
+    try:
+        gc.set_threshold(*pickle.load(sys.stdin.buffer))  # from our own parent
+        work, *arguments = pickle.load(sys.stdin.buffer)  # from our own parent
+    except (EOFError, pickle.UnpicklingError):
+        return  # the parent has died
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    reply: tuple[Any, Exception | None]
+    try:
+        reply = work(*arguments), None
+    except Exception as error:  # noqa: BLE001  # the parent raises it
+        error.add_note(traceback.format_exc())
+        reply = None, error
+    with suppress(BrokenPipeError):
+        pickle.dump(reply, sys.stdout.buffer)
+        sys.stdout.flush()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve()
