@@ -22,6 +22,13 @@ class ApiKey(Struct):
     nats_bcrypt: str | None = None
 
 
+class Caller(Struct):
+    """What a key or a workflow's token stands for."""
+
+    tenant: str
+    scope: Scope
+
+
 class RepositoryMapping(Struct):
     """Lets the OIDC tokens of one GitHub repository submit to a tenant.
 

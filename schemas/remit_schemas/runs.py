@@ -68,6 +68,10 @@ class RunClaim(Struct):
     active_pack: str | None = None
     kind: RunKind = "preview"
     repository_id: str | None = None
+    # Of the job in one spelling. Remit 0.1 stored none, and bytes that are no job have none.
+    content_sha256: str | None = None
+    # The other API keys that sent the same job, and so may fetch the run too.
+    other_senders: list[str] = []
 
 
 class RunState(Struct):

@@ -25,7 +25,10 @@ def working(title: str) -> Iterator[None]:
         clean_up = ""
         while not done.wait(1 if is_terminal else _LOG_SECONDS):
             line = f"{title}: {time.monotonic() - start:.0f} s"
-            print(_CLEAR_LINE + line if is_terminal else line + "\n", end="", file=sys.stderr, flush=True)
+            # The cursor goes back, so that a message replaces the line.
+            print(
+                f"{_CLEAR_LINE}{line}\r" if is_terminal else line + "\n", end="", file=sys.stderr, flush=True
+            )
             clean_up = _CLEAR_LINE * is_terminal
         print(clean_up, end="", file=sys.stderr, flush=True)
 

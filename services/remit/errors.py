@@ -18,6 +18,10 @@ class UnavailableError(Exception):
     """Something that Remit depends on cannot be reached. The message says what to check."""
 
 
+class NoAnswerError(UnavailableError):
+    """The service is away, as during a restart, so the same request may succeed later."""
+
+
 def usage_error(message: str) -> InputError:
     """An error in how Remit was called, which no file holds."""
     return InputError(Problem("", message))

@@ -7,6 +7,7 @@ UNUSABLE = 2
 CRASHED = 70  # EX_SOFTWARE in sysexits.h
 INTERRUPTED = 130  # what a shell reports for Ctrl-C
 BROKEN_PIPE = 141  # what a shell reports for SIGPIPE
+TERMINATED = 143  # what a shell reports for SIGTERM
 OF_VERDICT = {"PASS": 0, "FAIL": FAILED, "INCONCLUSIVE": UNUSABLE}
 
 

@@ -65,6 +65,11 @@ def queue_bytes() -> int:
     return _count("REMIT_QUEUE_BYTES", limits.QUEUE_BYTES)
 
 
+def wait_seconds() -> int:
+    """How long a command waits for a service that has gone away."""
+    return _count("REMIT_WAIT_SECONDS", limits.SERVICE_WAIT_SECONDS)
+
+
 def reporting_tenants() -> list[str]:
     """The tenants that this reporting process serves. An empty list means all."""
     return sorted(set(os.environ.get("REMIT_REPORTING_TENANTS", "").replace(",", " ").split()))

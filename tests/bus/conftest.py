@@ -23,7 +23,7 @@ class Broker:
 
 @pytest.fixture
 def broker():
-    with own_broker(as_stack=False) as local:
+    with own_broker(None) as local:
         running = Broker(local)
         yield running
         running.kill()

@@ -28,7 +28,9 @@ print(*sys.modules)
         ("inspect", {*SERVICE_LIBRARIES, "remit.rules"}),
         ("verify", {*SERVICE_LIBRARIES, "remit.rules", "remit.classifier"}),
         ("github", SERVICE_LIBRARIES - {"httpx"}),
-        ("runs", SERVICE_LIBRARIES - {"httpx"}),
+        ("runs", SERVICE_LIBRARIES),
+        ("sql", SERVICE_LIBRARIES),
+        ("rules list", {*SERVICE_LIBRARIES, "remit.rules"}),
         ("keys", SERVICE_LIBRARIES - {"nats"}),
     ],
 )

@@ -103,6 +103,7 @@ def test_openapi_has_every_route_and_each_asks_for_a_key_and_scope(stack, tenant
 
     assert allowed("none") == set()
     assert {path for _, path in allowed(stack.key(tenant))} == {
+        "/v1/key",
         "/otlp/v1/traces",
         "/v1/previews",
         "/v1/reconciliations",

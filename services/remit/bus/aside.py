@@ -17,7 +17,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO, Any, TypeVar, TypeVarTuple, cast
 
-from remit.logs import configure_logs
 from remit_schemas import limits
 
 Result = TypeVar("Result")
@@ -80,6 +79,8 @@ def _exit_with_parent() -> None:
 
 
 def _serve() -> None:
+    from remit.logs import configure_logs  # noqa: PLC0415  # commands import this module, and log nothing
+
     os.nice(_LOW_PRIORITY)
     configure_logs("large-job")
     try:

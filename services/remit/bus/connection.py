@@ -22,7 +22,7 @@ from remit import settings
 from remit.bus.admission import QueueFullError, check_capacity
 from remit.bus.outages import is_stream_full, with_retries
 from remit.bus.topology import ensure_streams, envelope
-from remit.errors import InputError, UnavailableError, usage_error
+from remit.errors import InputError, NoAnswerError, UnavailableError, usage_error
 from remit.formats.files import too_large
 from remit_schemas import limits, subjects
 from remit_schemas.messages import RunMessage
@@ -230,7 +230,7 @@ class Bus:
         try:
             reply = await self.client.request(subject, msgspec.json.encode(request), timeout=seconds)
         except (nats.errors.NoRespondersError, TimeoutError):
-            raise UnavailableError("the reporting worker does not answer; check that it runs") from None
+            raise NoAnswerError("the reporting worker does not answer; check that it runs") from None
         headers = reply.headers or {}
         body = await self.load_body(tenant, reply.data, headers)
         await self.delete_payload(tenant, headers)
@@ -276,6 +276,6 @@ async def connect(url: str) -> AsyncIterator[Bus]:
             await client.close()
     except BROKER_ERRORS as error:
         cause = str(error) or "no answer"
-        raise UnavailableError(
+        raise NoAnswerError(
             f"the broker cannot be used ({cause}); start `remit up`, or check REMIT_NATS_URL"
         ) from None

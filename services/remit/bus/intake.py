@@ -6,8 +6,6 @@ submission key are passed on. The reply has the shape of JetStream's own, and co
 """
 
 import asyncio
-import re
-import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -19,7 +17,7 @@ from nats.aio.msg import Msg
 
 from remit.bus.connection import BROKER_ERRORS, Bus
 from remit.bus.keys import PUBLISHED_KINDS, find_key
-from remit.bus.runs import KeyReusedError, submit
+from remit.bus.runs import KeyReusedError, checked_key, submit
 from remit.bus.service_options import service_options
 from remit.bus.topology import MESSAGE_ID_HEADER
 from remit.errors import InputError, UnavailableError, usage_error
@@ -27,8 +25,6 @@ from remit_schemas import limits, subjects
 from remit_schemas.runs import RunKind
 
 log = structlog.get_logger()
-
-_SUBMISSION_KEY = re.compile(f"[ -~]{{1,{limits.SUBMISSION_KEY_CHARACTERS}}}")
 
 
 class _TolerantClient(Client):
@@ -97,9 +93,7 @@ async def _store(bus: Bus, tenant: str, kind: RunKind, message: Msg) -> str:
     headers = message.headers or {}
     if subjects.OBJECT_HEADER in headers:
         raise usage_error("this credential reaches no objects; send a job that is too large over HTTP")
-    key = headers.get(subjects.SUBMISSION_KEY_HEADER) or headers.get(MESSAGE_ID_HEADER) or uuid.uuid4().hex
-    if not _SUBMISSION_KEY.fullmatch(key):
-        raise usage_error(f"Idempotency-Key must be 1 to {limits.SUBMISSION_KEY_CHARACTERS} ASCII characters")
+    key = checked_key(headers.get(subjects.SUBMISSION_KEY_HEADER) or headers.get(MESSAGE_ID_HEADER))
     return await submit(bus, tenant, kind, message.data, key)
 
 

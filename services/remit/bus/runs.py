@@ -2,6 +2,9 @@
 
 import asyncio
 import hashlib
+import re
+import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -11,15 +14,17 @@ from nats.js.errors import KeyWrongLastSequenceError
 from remit.bus import packs
 from remit.bus.aside import on_body
 from remit.bus.connection import BROKER_ERRORS, Bus, find_entry
-from remit.errors import UnavailableError
+from remit.errors import UnavailableError, usage_error
 from remit.formats.job_labels import job_labels
-from remit_schemas import subjects
+from remit.formats.jobs import content_digest
+from remit_schemas import limits, subjects
 from remit_schemas.messages import RunQueued
 from remit_schemas.queries import RunQuery
 from remit_schemas.runs import ENDED, Run, RunClaim, RunKind, RunState, RunStatus, run_id_for
 
 # The notice of a run's end is not stored and can be lost, so the state is also polled.
 _RECHECK_SECONDS = 2
+_SUBMISSION_KEY = re.compile(f"[ -~]{{1,{limits.SUBMISSION_KEY_CHARACTERS}}}")
 
 
 class KeyReusedError(Exception):
@@ -37,36 +42,69 @@ async def find_claim(bus: Bus, tenant: str, run_id: str) -> RunClaim | None:
     return msgspec.json.decode(claim, type=RunClaim) if claim else None
 
 
+def checked_key(key: str | None) -> str:
+    """A client's submission key, by whichever route it came. A job without one is always a new run."""
+    if key and not _SUBMISSION_KEY.fullmatch(key):
+        raise usage_error(
+            f"Idempotency-Key must be 1 to {limits.SUBMISSION_KEY_CHARACTERS} printable ASCII characters"
+        )
+    return key or uuid.uuid4().hex
+
+
 async def claim_run(bus: Bus, run: Run, job: bytes, api_key_id: str | None = None) -> RunClaim:
-    """Records the first submission under the run's id, and returns it. Raises `KeyReusedError`."""
+    """The one rule for a repeated job, which every route applies. Returns the claim of the first job.
+
+    That job keeps the run's id. A later one is a repeat if it has the same kind and content, however it
+    is spelt and whoever sent it. Any other raises `KeyReusedError`.
+    """
     digest = (await asyncio.to_thread(hashlib.sha256, job)).hexdigest()
     # Ingest, which passes no API key, usually finds a claim that was made at submission.
     claim = None if api_key_id else await find_claim(bus, run.tenant, run.id)
-    if claim is None:
-        pack = None if run.kind == "reconciliation" else (await packs.active(bus, run.tenant))[0]
-        claim = RunClaim(
-            digest,
-            run.created_at,
-            api_key_id,
-            active_pack=pack,
-            kind=run.kind,
-            repository_id=run.repository_id,
-        )
-        claims = await bus.bucket(subjects.claims_bucket(run.tenant))
-        try:
-            await claims.create(run.id, msgspec.json.encode(claim))
-        except KeyWrongLastSequenceError:
-            claim = await find_claim(bus, run.tenant, run.id)
-    if claim is None or (claim.job_sha256, claim.kind) != (digest, run.kind):
+    claim = claim or await _first_claim(bus, run, job, digest, api_key_id)
+    is_same = claim.job_sha256 == digest or (
+        claim.content_sha256 and claim.content_sha256 == await on_body(content_digest, job, run.kind)
+    )
+    if not is_same or claim.kind != run.kind:
         raise KeyReusedError("this submission key was used for another job; choose a new key")
+    if api_key_id and api_key_id not in (claim.api_key_id, *claim.other_senders):
+        await _amend(bus, run.tenant, run.id, lambda stored: stored.other_senders.append(api_key_id))
     return claim
+
+
+async def _first_claim(bus: Bus, run: Run, job: bytes, digest: str, api_key_id: str | None) -> RunClaim:
+    claim = RunClaim(
+        digest,
+        run.created_at,
+        api_key_id,
+        active_pack=None if run.kind == "reconciliation" else (await packs.active(bus, run.tenant))[0],
+        kind=run.kind,
+        repository_id=run.repository_id,
+        content_sha256=await on_body(content_digest, job, run.kind),
+    )
+    try:
+        await (await bus.bucket(subjects.claims_bucket(run.tenant))).create(
+            run.id, msgspec.json.encode(claim)
+        )
+    except KeyWrongLastSequenceError:
+        if earlier := await find_claim(bus, run.tenant, run.id):
+            return earlier
+        raise UnavailableError("the broker has not yet stored this key's first job; try again") from None
+    return claim
+
+
+async def _amend(bus: Bus, tenant: str, run_id: str, change: Callable[[RunClaim], None]) -> None:
+    """Loses no change that another process makes at the same time."""
+    claims = await bus.bucket(subjects.claims_bucket(tenant))
+    while (entry := await find_entry(claims, run_id))[0]:
+        change(claim := msgspec.json.decode(entry[0], type=RunClaim))
+        with suppress(KeyWrongLastSequenceError):
+            await claims.update(run_id, msgspec.json.encode(claim), last=entry[1])
+            return
 
 
 async def mark_contested(bus: Bus, tenant: str, run_id: str) -> None:
     """Records that another job came under the run's key. Its sender learns so on asking for the result."""
-    if claim := await find_claim(bus, tenant, run_id):
-        claim.is_contested = True
-        await (await bus.bucket(subjects.claims_bucket(tenant))).put(run_id, msgspec.json.encode(claim))
+    await _amend(bus, tenant, run_id, lambda claim: setattr(claim, "is_contested", True))
 
 
 def check_uncontested(claim: RunClaim | None) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from remit import exit_status
-from remit.cli.options import FormatOption, SaveOption, TenantOption, option
+from remit.cli.options import FormatOption, SaveOption, ServerOption, TenantOption, option
 from remit.cli.output import print_result, terminal
 from remit.console import say
 from remit.errors import InputError
@@ -38,14 +38,12 @@ def accept(
     style: FormatOption = "text",
     save: SaveOption = False,
     tenant: TenantOption = None,
-    server: Annotated[
-        str | None, option("URL", "Add it to this server's receipt, with an `admin` key in REMIT_API_KEY.")
-    ] = None,
+    server: ServerOption = None,
 ) -> None:
     """Record that you accept calls or gaps of a receipt. Its verdict stays as it is.
 
     Without names, lists what can be accepted. Exits 0 once nothing is left; else 1 if a failed check is
-    left, and 2 if an inconclusive one is.
+    left, and 2 if an inconclusive one is. With a server and an `admin` key, its receipt changes too.
 
     Example: remit accept receipt.json --call 7 --reason 'I asked for this push'
     """
@@ -73,8 +71,8 @@ def accept(
     )
     # Saved first: if that fails, the file is as it was, and the same command can be run again.
     if server:
-        save_on_server(after, server)
-    if save:
+        save_on_server(after, server, tenant)
+    elif save:
         save_locally(after, tenant)
     write_json(output or receipt, after)
     if before.signature and not signer:

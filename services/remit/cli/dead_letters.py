@@ -1,51 +1,50 @@
 """`remit dead-letters`."""
 
-from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 import typer
 
-from remit.bus import dead_letters
-from remit.bus.connection import Bus
-from remit.bus.dead_letters import list_dead_letters
-from remit.cli.options import FormatOption, option
+from remit.cli.options import FormatOption, ServerOption, is_from_variable, option
 from remit.cli.output import print_table
 from remit.console import say
 from remit.errors import usage_error
-from remit.runtime.local_bus import on_bus
+from remit.runtime.dead_letters import Action, apply_to_letters, list_letters
 from remit.settings import checked_tenant
-from remit_schemas.operations import DeadLetter
 
 Tenant = Annotated[
-    str | None, option("NAME", "Only this tenant's. Default: those of all.", callback=checked_tenant)
+    str | None,
+    option("NAME", "Only this tenant's. Default: the key's, or else all.", callback=checked_tenant),
 ]
 Ids = Annotated[list[int] | None, typer.Argument(metavar="ID...", help="From `remit dead-letters`.")]
 Every = Annotated[bool, typer.Option("--all", help="Every one, in place of ids.")]
-Action = Callable[[Bus, str | None, int], Awaitable[DeadLetter | None]]
 
 app = typer.Typer()
 
 
 @app.callback(invoke_without_command=True)
-def overview(context: typer.Context, tenant: Tenant = None, style: FormatOption = "text") -> None:
+def overview(
+    context: typer.Context, tenant: Tenant = None, style: FormatOption = "text", server: ServerOption = None
+) -> None:
     """List, replay or discard the messages that the workers gave up on.
 
     Example: remit dead-letters --tenant acme
     """
-    context.obj = tenant  # `--tenant` before `discard --all` must narrow it too
+    context.obj = server, tenant  # `--tenant` before `discard --all` must narrow it too
     if context.invoked_subcommand is None:
-        list_all(context, tenant, style)
+        list_all(context, tenant, style, server)
 
 
 @app.command("list")
-def list_all(context: typer.Context, tenant: Tenant = None, style: FormatOption = "text") -> None:
+def list_all(
+    context: typer.Context, tenant: Tenant = None, style: FormatOption = "text", server: ServerOption = None
+) -> None:
     """List them, oldest first, each with its reason.
 
     Example: remit dead-letters list --format json
     """
     rows = [
         [it.id, it.tenant, it.stored_at, it.run_id, it.subject, it.reason]
-        for it in on_bus(lambda bus: list_dead_letters(bus, tenant or context.obj))
+        for it in list_letters(*_whose(context, server, tenant))
     ]
     if rows or style == "json":
         print_table(["id", "tenant", "stored_at", "run_id", "subject", "reason"], rows, style)
@@ -54,34 +53,52 @@ def list_all(context: typer.Context, tenant: Tenant = None, style: FormatOption 
 
 
 @app.command()
-def replay(context: typer.Context, ids: Ids = None, every: Every = False, tenant: Tenant = None) -> None:
+def replay(
+    context: typer.Context,
+    ids: Ids = None,
+    every: Every = False,
+    tenant: Tenant = None,
+    server: ServerOption = None,
+) -> None:
     """Send them to their worker again, once the cause is fixed. One that fails again gets a new id.
 
     Example: remit dead-letters replay 12 13
     """
-    _apply(dead_letters.replay, "Replayed", ids, every, tenant or context.obj)
+    _apply("replay", ids, every, *_whose(context, server, tenant))
 
 
 @app.command()
-def discard(context: typer.Context, ids: Ids = None, every: Every = False, tenant: Tenant = None) -> None:
+def discard(
+    context: typer.Context,
+    ids: Ids = None,
+    every: Every = False,
+    tenant: Tenant = None,
+    server: ServerOption = None,
+) -> None:
     """Erase them for good. Their runs stay failed.
 
     Example: remit dead-letters discard --all --tenant acme
     """
-    _apply(dead_letters.discard, "Discarded", ids, every, tenant or context.obj)
+    _apply("discard", ids, every, *_whose(context, server, tenant))
 
 
-def _apply(action: Action, done: str, ids: list[int] | None, every: bool, tenant: str | None) -> None:
+def _whose(context: typer.Context, server: str | None, tenant: str | None) -> tuple[str | None, str | None]:
+    """A `--server` before the subcommand goes before REMIT_SERVER, which both would read."""
+    outer_server, outer_tenant = context.obj
+    return outer_server if server is None or is_from_variable(
+        context, "server"
+    ) else server, tenant or outer_tenant
+
+
+def _apply(
+    action: Action, ids: list[int] | None, every: bool, server: str | None, tenant: str | None
+) -> None:
     if bool(ids) == every:
         raise usage_error("give either ids from `remit dead-letters`, or `--all`")
-
-    async def apply(bus: Bus) -> list[int]:
-        # Listed first, so that a letter which fails again is not replayed without end.
-        chosen = list(dict.fromkeys(ids or [letter.id for letter in await list_dead_letters(bus, tenant)]))
-        missing = [letter_id for letter_id in chosen if not await action(bus, tenant, letter_id)]
-        say(f"{done} {len(chosen) - len(missing)}.")
-        return missing
-
-    if (missing := on_bus(apply)) and not every:
+    # Listed first, so that a letter which fails again is not replayed without end.
+    chosen = list(dict.fromkeys(ids or [letter.id for letter in list_letters(server, tenant)]))
+    missing = apply_to_letters(action, chosen, server, tenant) if chosen else []
+    say(f"{action.capitalize()}ed {len(chosen) - len(missing)}.")
+    if missing and not every:
         names = ", ".join(map(str, missing))
         raise usage_error(f"there is no dead letter {names}; `remit dead-letters` shows the ids")

@@ -1,5 +1,7 @@
 """`remit demo`."""
 
+import os
+
 from remit import settings
 from remit.cli.options import FormatOption, OutputOption
 from remit.cli.output import print_result
@@ -37,4 +39,5 @@ def demo(style: FormatOption = "text", output: OutputOption = None) -> None:
     print(flush=True)
     say(f"Inputs: {EXAMPLES}")
     say(f"Saved:  {settings.database_path(settings.LOCAL_TENANT)}")
-    say('Try:    remit sql "SELECT severity, kind, source, tool FROM findings"')
+    local = "REMIT_SERVER= " if os.environ.get("REMIT_SERVER") else ""
+    say(f'Try:    {local}remit sql "SELECT severity, kind, source, tool FROM findings"')

@@ -9,7 +9,7 @@ from remit.cli.options import FormatOption, option
 from remit.cli.output import print_table
 from remit.console import say
 from remit.errors import usage_error
-from remit.runtime.local_bus import on_bus
+from remit.runtime.local_bus import list_on_bus, on_bus, warn_of_other_server
 from remit.runtime.publishers import create_publisher, revoke_key
 from remit.settings import checked_tenant
 from remit_schemas.keys import Scope
@@ -17,6 +17,7 @@ from remit_schemas.keys import Scope
 app = typer.Typer(
     help="Keys for the HTTP API, and credentials for CI publishers.\n\nExample: remit keys list",
     no_args_is_help=True,
+    callback=warn_of_other_server,
 )
 
 
@@ -50,7 +51,7 @@ def list_all(style: FormatOption = "text") -> None:
     """
     rows = [
         [key.id, key.tenant, "nats" if key.nats_bcrypt else key.scope, key.created_at]
-        for key in on_bus(list_keys)
+        for key in list_on_bus(list_keys)
     ]
     print_table(["id", "tenant", "scope", "created_at"], rows, style)
 

@@ -18,23 +18,34 @@ def option(metavar: str, help_text: str, **details: Any) -> Any:
     return typer.Option(metavar=metavar, help=help_text, **details)
 
 
+def is_from_variable(context: typer.Context, parameter: str) -> bool:
+    source = context.get_parameter_source(parameter)
+    return source is not None and source.name == "ENVIRONMENT"
+
+
+def _tenant(context: typer.Context, name: str | None) -> str | None:
+    """REMIT_TENANT chooses among this machine's data, so only the flag must match a server's key."""
+    is_unused = is_from_variable(context, "tenant") and context.params.get("server")
+    return None if is_unused else checked_tenant(name)
+
+
 Format = Literal["text", "json", "markdown"]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 OutputOption = Annotated[Path | None, option("FILE", "Also write the result here, as JSON.")]
-SaveOption = Annotated[bool, typer.Option("--save", help="Keep the result in the local DuckDB.")]
-ServerOption = Annotated[
-    str | None, option("URL", "Run it on this server, with REMIT_API_KEY.", envvar="REMIT_SERVER")
+SaveOption = Annotated[
+    bool, typer.Option("--save", help="Keep the result in the local DuckDB. A server keeps it instead.")
 ]
-ReadingServerOption = Annotated[
-    str | None, option("URL", "Ask this server. Default: REMIT_SERVER, else this machine's results.")
+# Eager, so that `_tenant` sees it.
+ServerOption = Annotated[
+    str | None, option("URL", "Use this server, with REMIT_API_KEY.", envvar="REMIT_SERVER", is_eager=True)
 ]
 TenantOption = Annotated[
     str | None,
     option(
         "NAME",
-        "Whose results. Default: `local`, or the only tenant that has any.",
+        "Whose results. Default: the key's on a server; else `local`, or the only tenant that has any.",
         envvar="REMIT_TENANT",
-        callback=checked_tenant,
+        callback=_tenant,
     ),
 ]
 PortOption = Annotated[

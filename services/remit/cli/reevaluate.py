@@ -16,7 +16,6 @@ from remit.cli.options import (
     parse_time,
 )
 from remit.cli.output import print_result
-from remit.console import say
 from remit.errors import UnavailableError, usage_error
 from remit.formats.files import read_source
 from remit.runtime.on_server import completed, follow, result_of, submit
@@ -52,11 +51,7 @@ def reevaluate(
         if not wait:
             print(pretty_json(state) if style == "json" else state.run_id)
             return
-        try:
-            result = result_of(completed(follow(api, state)).reevaluation)
-        except KeyboardInterrupt:
-            say(f"The run goes on. Follow it with `remit runs show {state.run_id} --wait`, or `runs cancel`.")
-            raise
+        result = result_of(completed(follow(api, state)).reevaluation)
     print_result(result, style, output)
     if fail_on and result.risk is None:
         raise UnavailableError("the result has no risk for `--fail-on`; upgrade the server and its workers")

@@ -12,13 +12,14 @@ from remit.cli.options import FormatOption, option
 from remit.cli.output import print_table
 from remit.console import say
 from remit.errors import usage_error
-from remit.runtime.local_bus import on_bus
+from remit.runtime.local_bus import list_on_bus, on_bus, warn_of_other_server
 from remit.text import quote
 from remit_schemas.keys import GITHUB_ID, RepositoryMapping
 
 app = typer.Typer(
     help="GitHub repositories whose workflows submit without a key.\n\nExample: remit repositories list",
     no_args_is_help=True,
+    callback=warn_of_other_server,
 )
 
 
@@ -62,7 +63,9 @@ def list_all(style: FormatOption = "text") -> None:
     Example: remit repositories list
     """
     columns = ["id", "tenant", "owner_id", "note", "issuer", "created_at"]
-    print_table(columns, [[getattr(each, name) for name in columns] for each in on_bus(list_mappings)], style)
+    print_table(
+        columns, [[getattr(each, name) for name in columns] for each in list_on_bus(list_mappings)], style
+    )
 
 
 @app.command()

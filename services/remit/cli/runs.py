@@ -5,15 +5,16 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from remit.cli.options import FormatOption, ReadingServerOption, ServerOption, TenantOption, option
+from remit.cli.options import FormatOption, ServerOption, TenantOption, option
 from remit.cli.output import print_result, print_table
+from remit.errors import InputError
 from remit.render.purges import load_purged_text, purged_text
-from remit.runtime.on_server import follow
-from remit.runtime.results import find_run, latest_runs, run_route, server_to_read
+from remit.runtime.local_broker import has_broker
+from remit.runtime.results import find_run, latest_runs, run_route
 from remit.text import plural, pretty_json
 from remit.web.client import open_api
 from remit_schemas import limits
-from remit_schemas.runs import RunKind, RunState, RunSummary
+from remit_schemas.runs import ENDED, RunKind, RunState, RunSummary
 
 app = typer.Typer(help="Saved runs, and those under way.\n\nExample: remit runs list", no_args_is_help=True)
 
@@ -26,14 +27,14 @@ def list_runs(
     kind: Annotated[RunKind | None, typer.Option(help="Only these.")] = None,
     tenant: TenantOption = None,
     style: FormatOption = "text",
-    server: ReadingServerOption = None,
+    server: ServerOption = None,
 ) -> None:
     """List the latest runs.
 
     Example: remit runs list --kind load --limit 5
     """
     columns = ["run_id", "created_at", "kind", "status", "result", "repository"]
-    runs = latest_runs(server_to_read(server), tenant, limit, kind)
+    runs = latest_runs(server, tenant, limit, kind)
     if style == "json":
         columns += ["purged", "name"]
     else:
@@ -51,17 +52,13 @@ def show(
     wait: Annotated[bool, typer.Option("--wait", help="Follow it until it ends.")] = False,
     tenant: TenantOption = None,
     style: FormatOption = "text",
-    server: ReadingServerOption = None,
+    server: ServerOption = None,
 ) -> None:
     """Print a run's result again, or how far it has come.
 
     Example: remit runs show RUN_ID --format markdown
     """
-    if wait:
-        with open_api(server_to_read(server), tenant) as api:
-            state = follow(api, api.get(run_route(run_id), RunState))
-    else:
-        state = find_run(server_to_read(server), tenant, run_id)
+    state = _ended_run(server, tenant, run_id) if wait else find_run(server, tenant, run_id)
     if result := state.report or state.receipt or state.reevaluation:
         print_result(result, style)
     elif style == "json":
@@ -74,6 +71,20 @@ def show(
             details = [f"{plural(state.load.calls, 'call')} from {state.load.name}"]
             details += [load_purged_text(state.load.purged)] if state.load.purged else []
         print_table(["status", "details"], [[state.status, detail] for detail in details], style)
+
+
+def _ended_run(server: str | None, tenant: str | None, run_id: str) -> RunState:
+    if server is None:  # A run that has ended needs no workers.
+        try:
+            if (state := find_run(None, tenant, run_id)).status in ENDED:
+                return state
+        except InputError:
+            if not has_broker():  # or it could be queued there
+                raise
+    from remit.runtime.on_server import follow  # noqa: PLC0415  # start-up time
+
+    with open_api(server, tenant) as api:
+        return follow(api, api.get(run_route(run_id), RunState))
 
 
 @app.command()

@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from remit.cli.options import ReadingServerOption, TenantOption
+from remit.cli.options import ServerOption, TenantOption
 from remit.cli.output import print_table
 from remit.errors import InputError
 from remit.render.csv_text import csv_text
-from remit.runtime.results import select, server_to_read
+from remit.runtime.results import select
 from remit_schemas.problems import Problem
 
 
@@ -19,13 +19,13 @@ def sql(
         Literal["text", "table", "json", "markdown", "csv"],
         typer.Option("--format", help="How to print the rows."),
     ] = "text",
-    server: ReadingServerOption = None,
+    server: ServerOption = None,
 ) -> None:
     """Query the saved results, also while the stack runs.
 
     Example: remit sql "SELECT kind, count(*) FROM findings GROUP BY kind" --format csv
     """
-    table = select(server_to_read(server), tenant, query)
+    table = select(server, tenant, query)
     if table.error:
         raise InputError(*(Problem("", line) for line in table.error.splitlines() if line))
     if style == "csv":

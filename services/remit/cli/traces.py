@@ -8,6 +8,7 @@ import typer
 
 from remit.cli.options import FormatOption, ServerOption, TenantOption, option
 from remit.console import say
+from remit.errors import usage_error
 from remit.evidence.preview_files import default_manifest
 from remit.evidence.trace_files import say_format
 from remit.formats.dropped_fields import DroppedFields
@@ -48,6 +49,9 @@ def add(
         say(f"warning: {warning}")
     path, dropped = Path("/dev/stdin") if str(file) == "-" else file, DroppedFields(drop or [])
     with open_api(server, tenant) as api:
+        # Asked before the file is read, which can take minutes.
+        if (caller := api.caller()) and caller.scope != "admin":
+            raise usage_error(f"this key's scope is `{caller.scope}`; make one with `--scope admin`")
         load, is_new, log = load_calls(api, path, tools, repository, dropped)
     say_format(log.name, log.format, log.count)
     added = load.calls if is_new else 0

@@ -56,7 +56,9 @@ def _store(db: Connection, number: int, message: messages.ReportingInput) -> boo
             receipt_tables.store_calls(db, number, message)
             return True
         case messages.CallsRecorded():
-            return call_tables.store_load_part(db, number, message)
+            is_whole = call_tables.store_load_part(db, number, message)
+            (run_table.forget_activity if is_whole else run_table.note_activity)(db, number)
+            return is_whole
         case messages.PreviewPlan():
             run_table.store_plan(db, number, message.batches, message)
         case messages.DecisionBatch() if run_table.add_to_ledger(db, number, message.index):

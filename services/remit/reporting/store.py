@@ -195,6 +195,8 @@ class Store:
             row = run_table.find_or_start(self._writer, run)
             if row.kind == "load" and row.status in ("cancelled", "purged"):
                 run_table.restart(self._writer, run.id)
+            if row.kind == "load" and row.status != "complete":
+                run_table.note_activity(self._writer, row.number)
 
     def _history(self, query: HistoryQuery) -> answers.Answer:
         # A write replaces the cache, so an answer that was read before the write goes into the old one.

@@ -19,6 +19,7 @@ from remit.bus.worker import Worker
 from remit.errors import UnavailableError
 from remit.reporting.analytics.publisher import freshness, publish, update_catalog
 from remit.reporting.bulk.reevaluation_tables import PROOFS_INDEX, under_way
+from remit.reporting.service.abandoned_loads import keep_ending_loads
 from remit.reporting.service.downloads import Downloads
 from remit.reporting.service.fan_out import FanOut
 from remit.reporting.service.pack_events import PackEvents
@@ -56,6 +57,7 @@ async def serve(nats_url: str) -> None:
     worker.in_background(pack_events.keep_up)
     worker.in_background(reporter.catch_up)
     worker.in_background(downloads.drop_abandoned)
+    worker.in_background(partial(keep_ending_loads, stores))
     worker.in_background(partial(_publish_all, worker, stores))
     try:
         await worker.run()

@@ -7,7 +7,7 @@ import msgspec
 
 from remit.errors import UnavailableError, usage_error
 from remit.evidence.git import GitError, run_git
-from remit.runtime.api import server_api
+from remit.runtime.api import NotFoundError, server_api
 from remit.runtime.local_results import choose_tenant, with_local_results
 from remit.runtime.results import run_route
 from remit_schemas.messages import ReceiptIssued
@@ -30,9 +30,13 @@ def _setting(key: str) -> str:
     return ""
 
 
-def save_on_server(receipt: Receipt, server: str) -> None:
-    with server_api(server) as api:
-        api.post(f"{run_route(receipt.run_id)}/acceptances", Accepted.of(receipt), RunState)
+def save_on_server(receipt: Receipt, server: str, tenant: str | None) -> None:
+    with server_api(server, tenant=tenant) as api:
+        try:
+            api.post(f"{run_route(receipt.run_id)}/acceptances", Accepted.of(receipt), RunState)
+        except NotFoundError as error:
+            advice = "for a receipt from elsewhere, leave out `--server` and unset REMIT_SERVER"
+            raise UnavailableError(f"{error}; {advice}") from None
 
 
 def save_locally(receipt: Receipt, tenant: str | None) -> None:

@@ -1,6 +1,5 @@
 """The processes of a local stack: how each is started, kept alive and stopped."""
 
-import ctypes
 import gc
 import multiprocessing
 import os
@@ -16,21 +15,14 @@ from typing import Generic, TypeVar
 
 import structlog
 
+from remit.runtime.local_broker import REMIT, end_with_parent
+
 log = structlog.get_logger()
 
-# -P: a `remit` folder in the current directory must not shadow the package.
-REMIT = (sys.executable, "-P", "-m", "remit")
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-_PR_SET_PDEATHSIG = 1
 _STOP_SECONDS = 20
 _STEADY_SECONDS = 10
 _LONGEST_PAUSE_SECONDS = 10
-
-
-def end_with_parent() -> None:
-    """Without this, `kill -9` of the supervisor would leave orphans that hold a port or a database."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 class _Fork:

@@ -2,14 +2,16 @@
 
 import os
 from datetime import datetime
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from remit import settings
 from remit.console import working
 from remit.errors import InputError
 from remit.formats.writing import unwritable
-from remit.runtime.api import server_api
-from remit.runtime.local_results import choose_tenant, with_local_results
+from remit.runtime.local_results import LocalResults, choose_tenant, with_local_results
+from remit.runtime.waiting import if_cut_short
 from remit_schemas.problems import Problem
 
 
@@ -23,18 +25,27 @@ def export_results(
         file.parent.mkdir(parents=True, exist_ok=True)
         target = draft.open("xb")
         try:
-            with target, working("Exporting"):
-                if server:
-                    with server_api(server) as api:
-                        target.writelines(api.download_export(since))
+            with target, if_cut_short("No file was written."), working("Exporting"):
+                if server is not None:
+                    from remit.runtime.api import server_api
+
+                    with server_api(server, tenant=tenant) as api:
+                        api.download_export(since, target)
                 else:
-                    with_local_results(choose_tenant(tenant), lambda results: results.export(since, target))
+                    with_local_results(choose_tenant(tenant), partial(_export_anew, since, target))
             _check_target(file, force)
             return draft.replace(file).stat().st_size
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise unwritable(file, error) from None
+
+
+def _export_anew(since: datetime | None, target: BinaryIO, results: LocalResults) -> None:
+    """A restart of the stack may have cut an earlier try short."""
+    target.seek(0)
+    target.truncate()
+    results.export(since, target)
 
 
 def _check_target(file: Path, force: bool) -> None:

@@ -11,6 +11,7 @@ from remit.reporting.analytics.export import open_export
 from remit.reporting.analytics.publisher import publish
 from remit.reporting.storage.database import DatabaseBusyError
 from remit.reporting.store import open_store
+from remit_schemas.bulk import PackEvent
 from remit_schemas.messages import ReportingInput
 from remit_schemas.queries import Query
 
@@ -25,6 +26,11 @@ class FileResults:
         with open_store(self.tenant) as store:
             for message in messages:
                 store.record(message)
+            publish(store)
+
+    def save_pack_events(self, events: list[PackEvent]) -> None:
+        with open_store(self.tenant) as store:
+            store.store_pack_events(events)
             publish(store)
 
     def ask(self, query: Query) -> bytes:

@@ -35,7 +35,7 @@ def run_preview(
     if server:
         from remit.runtime.on_server import result_of, run_on_server
 
-        return result_of(run_on_server(server, "v1/previews", job, key).report)
+        return result_of(run_on_server(server, "v1/previews", job, tenant, key).report)
     from remit.runtime.preview_stages import chain_preview
 
     with working("Previewing"):
@@ -56,7 +56,7 @@ def run_reconciliation(
     if server:
         from remit.runtime.on_server import result_of, run_on_server
 
-        return result_of(run_on_server(server, "v1/reconciliations", job).receipt)
+        return result_of(run_on_server(server, "v1/reconciliations", job, tenant).receipt)
     from remit.reconciliation.stage import reconcile
 
     with working("Judging the calls"):

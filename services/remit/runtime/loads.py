@@ -18,7 +18,9 @@ from remit.formats.logs.repeats import scratch_database
 from remit.formats.manifest import tools_by_name
 from remit.runtime.api import Api, NotFoundError
 from remit.runtime.counted_calls import CountedCalls
-from remit.runtime.on_server import completed, follow, result_of
+from remit.runtime.load_attempts import load_attempt
+from remit.runtime.on_server import completed, result_of, wait_for_end
+from remit.runtime.waiting import if_cut_short
 from remit.text import plural, quote, quote_some
 from remit_schemas.bulk import Load, LoadPart
 from remit_schemas.manifest import JsonObject
@@ -39,21 +41,22 @@ def load_calls(
     """A load's id follows from its content, so the same file is never stored twice."""
     with closing(scratch_database(on_disk=True)) as shown, closing(scratch_database(on_disk=True)) as seen:
         log, calls = Log(display_name(path), shown), CountedCalls(seen)
-        with opened(path) as stream, progress_bar("Reading") as show:
+        with if_cut_short("No call was added."), opened(path) as stream, progress_bar("Reading") as show:
             calls.add(_named(log.calls(_watched(stream, show), needs_times=True), manifest), dropped)
         _report(log)
         for field in sorted(dropped.unseen):
             say(f"warning: no call has {quote(field)} to drop")
         log.digest.update(canonical([repository, manifest.get("agent_id")]))
         load_id = log.digest.hexdigest()[:32]
-        with suppress(NotFoundError):
+        with if_cut_short("No call was added; run the command again."), suppress(NotFoundError):
             # Cancelling drops what an unfinished try left, which may have been cut into other parts.
             if earlier := api.post(f"v1/runs/{load_id}/cancel", None, RunState).load:
                 return LoadResult(earlier, False, log)
         manifest = manifest | {"tools": list(map(dropped.marked, manifest["tools"]))}
-        _send(api, load_id, calls, LoadPart(display_name(Path(path.name)), repository, 0, 1, manifest, []))
-    load = result_of(completed(follow(api, RunState(load_id, "queued"))).load)
-    return LoadResult(load, True, log)
+        with load_attempt(api, load_id) as send_part:
+            _send(send_part, calls, LoadPart(display_name(Path(path.name)), repository, 0, 1, manifest, []))
+            state = wait_for_end(api, RunState(load_id, "queued"))
+    return LoadResult(result_of(completed(state).load), True, log)
 
 
 def _watched(stream: io.BufferedReader, show: Callable[[int, int | None], None]) -> io.BufferedReader:
@@ -79,7 +82,7 @@ def _report(log: Log) -> None:
         say(f"warning: {warning}")
 
 
-def _send(api: Api, load_id: str, calls: CountedCalls, part: LoadPart) -> None:
+def _send(send_part: Callable[[LoadPart], object], calls: CountedCalls, part: LoadPart) -> None:
     """`part` is filled in anew for each request. It carries only the tools that its calls use."""
     agent_id, tools = part.manifest.get("agent_id"), tools_by_name(part.manifest)
     part.parts, unknown = calls.count(), set()
@@ -89,7 +92,7 @@ def _send(api: Api, load_id: str, calls: CountedCalls, part: LoadPart) -> None:
             unknown.update(names - tools.keys())
             used: list[JsonObject] = [tools[name] for name in names if name in tools]
             part.manifest = {"version": "0", "agent_id": agent_id, "tools": used}
-            api.post(f"v1/loads/{load_id}/parts", part, RunState)
+            send_part(part)
             show(part.index + 1, part.parts)
     if unknown:
         say(f"warning: the manifest lacks {quote_some(sorted(unknown))}, so no pack changes those calls")

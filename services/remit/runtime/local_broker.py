@@ -1,5 +1,6 @@
 """The local broker: the nats-server that belongs to the data folder."""
 
+import ctypes
 import fcntl
 import json
 import secrets
@@ -7,6 +8,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -18,7 +20,11 @@ from urllib.parse import urlsplit
 from remit import settings
 from remit.errors import UnavailableError, usage_error
 
+# -P: a `remit` folder in the current directory must not shadow the package.
+REMIT = (sys.executable, "-P", "-m", "remit")
 LOOPBACK = "127.0.0.1"
+_STORE = "nats"
+_PR_SET_PDEATHSIG = 1
 _START_SECONDS = 30
 # nats-server connects a new account's imports only at its second reload.
 _RELOADS = 2
@@ -51,11 +57,16 @@ class LocalBroker:
     def await_start(self, process: subprocess.Popen[bytes]) -> None:
         deadline = time.monotonic() + _START_SECONDS
         while process.poll() is None and time.monotonic() < deadline:
-            with suppress(OSError), socket.create_connection((LOOPBACK, self.port), timeout=1) as connection:
-                if connection.recv(4) == b"INFO":
-                    return
-            time.sleep(0.02)
+            if _is_listening(self.port):
+                return
+            time.sleep(0.01)
         raise UnavailableError(f"nats-server did not start; see {settings.broker_log_path()}")
+
+
+def _is_listening(port: int) -> bool:
+    with suppress(OSError), socket.create_connection((LOOPBACK, port), timeout=1) as connection:
+        return connection.recv(4) == b"INFO"
+    return False
 
 
 def free_port(preferred: int) -> int | None:
@@ -82,10 +93,33 @@ def _lock(name: str, mode: int) -> IO[bytes] | None:
     return file
 
 
+def try_lock(name: str) -> IO[bytes] | None:
+    return _lock(name, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def is_locked(name: str) -> bool:
+    """Asking creates nothing."""
+    try:
+        with (settings.home() / name).open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 def _is_stack_running() -> bool:
-    if probe := _lock("stack.lock", fcntl.LOCK_SH | fcntl.LOCK_NB):
-        probe.close()
-    return probe is None
+    return is_locked("stack.lock")
+
+
+def has_broker() -> bool:
+    """Whether a broker is named, or has ever run on the data folder."""
+    return bool(settings.nats_url()) or (settings.home() / _STORE).exists()
+
+
+def end_with_parent() -> None:
+    """For a child. Without it, `kill -9` of the parent would leave orphans that hold a port or a store."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def running_broker_url() -> str | None:
@@ -115,16 +149,11 @@ def write_publishers(accounts: str) -> None:
 
 
 @contextmanager
-def own_broker(port: int | None = None, *, as_stack: bool) -> Iterator[LocalBroker]:
-    """Takes the lock on the local broker and writes its configuration. The caller starts the broker."""
-    program = shutil.which("nats-server")
-    if program is None:
-        raise UnavailableError(
-            "nats-server is not on PATH; install it with `sudo apt-get install nats-server` (which puts it "
-            "in /usr/sbin) or `brew install nats-server`, or see https://nats.io/download"
-        )
+def own_broker(port: int | None) -> Iterator[LocalBroker]:
+    """Takes the locks of a stack, and writes its broker's configuration. The caller starts the broker."""
+    program = _program()
     # Wait for a command that started the broker briefly, but not for a stack.
-    while not (held := _lock("broker.lock", fcntl.LOCK_EX | fcntl.LOCK_NB)):
+    while not (held := try_lock("broker.lock")):
         if _is_stack_running():
             raise UnavailableError(
                 f"`remit up` already runs on {settings.home()}; stop it, or set REMIT_HOME"
@@ -132,8 +161,17 @@ def own_broker(port: int | None = None, *, as_stack: bool) -> Iterator[LocalBrok
         time.sleep(0.05)
     with held:
         broker = _configure(program, port)
-        with (as_stack and _lock("stack.lock", fcntl.LOCK_EX)) or held:
+        with _lock("stack.lock", fcntl.LOCK_EX) or held:
             yield broker
+
+
+def _program() -> str:
+    if program := shutil.which("nats-server"):
+        return program
+    raise UnavailableError(
+        "nats-server is not on PATH; install it with `sudo apt-get install nats-server` (which puts it "
+        "in /usr/sbin) or `brew install nats-server`, or see https://nats.io/download"
+    )
 
 
 def _configure(program: str, wanted_port: int | None) -> LocalBroker:
@@ -147,7 +185,7 @@ def _configure(program: str, wanted_port: int | None) -> LocalBroker:
     url = f"nats://remit:{password}@{LOOPBACK}:{port}"
     _write_private(url_path, url + "\n")
     settings.publishers_path().touch(mode=0o600)
-    paths = settings.broker_log_path(), home / "nats"
+    paths = settings.broker_log_path(), home / _STORE
     log, store = (json.dumps(str(path), ensure_ascii=False) for path in paths)
     publishers = settings.publishers_path().name
     configuration = _CONFIGURATION.format(
@@ -164,11 +202,24 @@ def _write_private(path: Path, text: str) -> None:
 
 @contextmanager
 def any_broker() -> Iterator[str]:
-    """The URL of the running broker, or else of the local one, which is started for the caller."""
-    if url := running_broker_url():
-        yield url
-        return
-    with own_broker(as_stack=False) as broker, subprocess.Popen(broker.command) as process:
+    """The URL of the running broker, or else of the local one, which is started alone for the caller."""
+    deadline = time.monotonic() + _START_SECONDS
+    while not (url := settings.nats_url()):
+        if url := running_broker_url():
+            # A stack that is starting will listen soon, and one that is stopping will free the lock.
+            if _is_listening(urlsplit(url).port or 0) or time.monotonic() > deadline:
+                break
+        elif (program := _program()) and (held := try_lock("broker.lock")):
+            with held, _running(_configure(program, None)) as url:
+                yield url
+            return
+        time.sleep(0.02)
+    yield url
+
+
+@contextmanager
+def _running(broker: LocalBroker) -> Iterator[str]:
+    with subprocess.Popen(broker.command, preexec_fn=end_with_parent) as process:  # it takes no lock
         try:
             broker.await_start(process)
             yield broker.url

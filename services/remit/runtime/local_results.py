@@ -3,14 +3,19 @@
 import time
 from collections.abc import Callable
 from datetime import datetime
-from typing import BinaryIO, Protocol, TypeVar
+from typing import TYPE_CHECKING, BinaryIO, Protocol, TypeVar
 
 from remit import settings
-from remit.errors import usage_error
+from remit.errors import NoAnswerError, usage_error
 from remit.runtime.local_broker import running_broker_url
+from remit.runtime.waiting import Outage
 from remit.text import quote, quote_all
+from remit_schemas import limits
 from remit_schemas.messages import ReportingInput
 from remit_schemas.queries import Query
+
+if TYPE_CHECKING:
+    from remit.runtime.file_results import FileResults
 
 Result = TypeVar("Result")
 
@@ -28,20 +33,39 @@ class LocalResults(Protocol):
 
 
 def with_local_results(tenant: str, action: Callable[[LocalResults], Result]) -> Result:
-    """DuckDB admits one process at a time, so a command retries while another has the file open."""
-    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
-    while not (url := running_broker_url()):
-        from remit.runtime.file_results import DatabaseBusyError, FileResults
+    """`action` is repeated if the stack starts or stops meanwhile."""
+    outage = Outage("the stack")
+    limit = limits.FIRST_CONTACT_SECONDS if settings.nats_url() else settings.wait_seconds()
+    while True:
+        try:
+            return _try_once(tenant, action)
+        except NoAnswerError as error:
+            if not outage.pause(str(error).partition(";")[0], limit):
+                raise
 
+
+def _try_once(tenant: str, action: Callable[[LocalResults], Result]) -> Result:
+    if url := running_broker_url():
+        from remit.runtime.stack_results import StackResults
+
+        return action(StackResults(url, tenant))
+    return with_file(tenant, action)
+
+
+def with_file(tenant: str, action: Callable[["FileResults"], Result]) -> Result:
+    """DuckDB admits one process at a time, so a command retries while another has the file open."""
+    from remit.runtime.file_results import DatabaseBusyError, FileResults
+
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+    while True:
         try:
             return action(FileResults(tenant))
         except DatabaseBusyError:
+            if running_broker_url():
+                raise NoAnswerError("a stack has just started; try again") from None
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.1)
-    from remit.runtime.stack_results import StackResults
-
-    return action(StackResults(url, tenant))
 
 
 def choose_tenant(tenant: str | None, *, must_exist: bool = True) -> str:

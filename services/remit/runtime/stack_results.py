@@ -1,5 +1,6 @@
 """A tenant's results on a running stack, whose reporting worker holds the database file."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,7 +11,7 @@ from remit.bus.exports import fetch_export
 from remit.bus.runs import await_run
 from remit.errors import UnavailableError
 from remit.formats.writing import unwritable
-from remit.runtime.local_bus import on_bus
+from remit.runtime.local_bus import Result, on_bus, while_connected
 from remit_schemas import limits
 from remit_schemas.messages import ReportingInput
 from remit_schemas.queries import Query
@@ -30,13 +31,13 @@ class StackResults:
             status, _ = await await_run(bus, self.tenant, run_id, limits.QUERY_SECONDS)
             return status
 
-        if (status := on_bus(send, self.broker_url)) != "complete":
+        if (status := self._on_bus(send)) != "complete":
             raise UnavailableError(
                 f"run {run_id} is {status}, not saved; see the log of the reporting worker"
             )
 
     def ask(self, query: Query) -> bytes:
-        return on_bus(lambda bus: bus.ask(self.tenant, query), self.broker_url)
+        return self._on_bus(lambda bus: bus.ask(self.tenant, query))
 
     def export(self, since: datetime | None, target: BinaryIO) -> None:
         async def download(bus: Bus) -> None:
@@ -47,4 +48,7 @@ class StackResults:
                 except OSError as error:  # or the connection would report it as the broker's
                     raise unwritable(Path(target.name).parent, error) from None
 
-        on_bus(download, self.broker_url)
+        self._on_bus(download)
+
+    def _on_bus(self, action: Callable[[Bus], Awaitable[Result]]) -> Result:
+        return on_bus(lambda bus: while_connected(bus, action(bus)), self.broker_url)

@@ -5,8 +5,8 @@ import signal
 import ssl
 import subprocess
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import get_args
 
@@ -19,16 +19,14 @@ from remit.bus.connection import Bus
 from remit.bus.sessions import issue_link
 from remit.errors import UnavailableError
 from remit.runtime.children import (
-    REMIT,
     STOP_SIGNALS,
     Child,
     Process,
-    end_with_parent,
     service_starter,
     start_program,
     stop,
 )
-from remit.runtime.local_broker import LOOPBACK, free_port, own_broker, reload_broker, running_broker_url
+from remit.runtime.local_broker import LOOPBACK, free_port, own_broker, reload_broker
 from remit.runtime.local_bus import on_bus
 from remit_schemas.queries import RunsQuery
 from remit_schemas.runs import Page, RunSummary
@@ -45,7 +43,7 @@ def run_stack(port: int, nats_port: int | None, evaluators: int | None, *, with_
     stopping = threading.Event()
     for signal_number in STOP_SIGNALS:
         signal.signal(signal_number, lambda *_: stopping.set())
-    with own_broker(nats_port, as_stack=True) as broker:
+    with own_broker(nats_port) as broker:
         web_port = free_port(port)
         if web_port is None:
             raise UnavailableError(f"port {port} is in use; pass another `--port`")
@@ -144,26 +142,3 @@ def _is_ready(client: httpx.Client, url: str) -> bool:
         return client.get(f"{url}/readyz").is_success
     except httpx.HTTPError:
         return False
-
-
-@contextmanager
-def any_stack() -> Iterator[tuple[str, bool]]:
-    """Yields the broker's address, and whether the stack had to be started for the caller."""
-    if url := running_broker_url():
-        yield url, False
-        return
-    settings.home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    log_path = settings.home() / "stack.log"
-    command = [*REMIT, "up", "--port", "0", "--no-link"]
-    with (
-        log_path.open("wb") as log,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, preexec_fn=end_with_parent) as stack,
-    ):
-        try:
-            url = running_broker_url() if stack.stdout and stack.stdout.readline() else None
-            if url is None:
-                last_line = log_path.read_text(errors="replace").strip().rpartition("\n")[2]
-                raise UnavailableError(f"`remit up` did not start: {last_line.removeprefix('error: ')}")
-            yield url, True
-        finally:
-            stack.terminate()

@@ -1,7 +1,5 @@
 """Who is asking, and whether they may. The tenant always comes from the API key or the workflow's token."""
 
-import os
-import pwd
 from typing import Any
 
 from litestar import Request
@@ -29,16 +27,6 @@ def bus_of(request: AnyConnection) -> Bus:
     if not bus.client.is_connected:
         raise UnavailableError("the broker is not connected; try again")
     return bus
-
-
-def actor_of(request: ApiRequest) -> str:
-    """Who is asking, for a record: the key's id, or the user whose command runs the routes itself."""
-    if request.app.state.get("operator") is None:
-        return f"key:{request.auth.id}"
-    try:
-        return f"user:{pwd.getpwuid(os.getuid()).pw_name}"
-    except KeyError:  # as in a container that runs under a bare number
-        return f"user:{os.getuid()}"
 
 
 def scopes(*allowed: Scope) -> list[SecurityRequirement]:

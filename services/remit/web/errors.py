@@ -11,6 +11,7 @@ from remit.bus.admission import QueueFullError
 from remit.bus.connection import BROKER_ERRORS
 from remit.bus.runs import KeyReusedError
 from remit.errors import InputError, UnavailableError
+from remit.runtime.pack_actions import PackRefusedError, UnknownPackError
 from remit.text import size_text
 from remit.web.access import AnyRequest
 from remit_schemas import limits
@@ -41,7 +42,9 @@ def status_and_message(request: AnyRequest, error: Exception) -> tuple[int, str]
             message = "; ".join(f"{problem.get('key')}: {problem['message']}" for problem in error.extra)
     elif isinstance(error, InputError):
         status, message = 400, str(error)
-    elif isinstance(error, KeyReusedError):
+    elif isinstance(error, UnknownPackError):
+        status, message = 404, str(error)
+    elif isinstance(error, KeyReusedError | PackRefusedError):
         status, message = 409, str(error)
     elif isinstance(error, UnavailableError):
         status, message = 503, str(error)

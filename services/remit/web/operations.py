@@ -19,6 +19,7 @@ from remit.web.parameters import Limit, checked_run_id, json_response, no_such_r
 from remit_schemas import limits
 from remit_schemas.analytics import EXPORT_MEDIA_TYPE
 from remit_schemas.bulk import LoadPart, Purge, Purged
+from remit_schemas.keys import Caller
 from remit_schemas.messages import CallsRecorded
 from remit_schemas.operations import DeadLetter
 from remit_schemas.queries import BeginQuery, PurgeQuery
@@ -27,6 +28,26 @@ from remit_schemas.runs import Page, Run, RunState
 Since = Annotated[
     datetime | None, QueryParameter(description="Only runs begun from this time on; UTC if it has no zone.")
 ]
+BegunAt = Annotated[
+    datetime | None,
+    QueryParameter(
+        description="The `created_at` of the load's beginning. After a cancel, its parts are dropped."
+    ),
+]
+
+
+@get("/v1/key", security=scopes("submit", "read"))
+async def show_key(request: ApiRequest) -> Caller:
+    """Get the tenant and the scope of the key that asks."""
+    return Caller(request.auth.tenant, request.auth.scope)
+
+
+@post("/v1/loads/{load_id:str}", status_code=200, security=scopes("admin"))
+async def begin_load(request: ApiRequest, load_id: FromPath[str]) -> RunState:
+    """Begin a load, or a new attempt at one that was cancelled. Pass `created_at` with each part."""
+    run = Run(checked_run_id(load_id), request.auth.tenant, "load", datetime.now(UTC))
+    state = msgspec.json.decode(await bus_of(request).ask(run.tenant, BeginQuery(run)), type=RunState)
+    return RunState(run.id, state.status, state.kind, run.created_at)
 
 
 @post(
@@ -35,12 +56,17 @@ Since = Annotated[
     request_max_body_size=limits.LOAD_PART_BYTES + limits.MANIFEST_BYTES,
     security=scopes("admin"),
 )
-async def add_part(request: ApiRequest, load_id: FromPath[str], data: JSONBody[LoadPart]) -> RunState:
+async def add_part(
+    request: ApiRequest, load_id: FromPath[str], data: JSONBody[LoadPart], begun_at: BegunAt = None
+) -> RunState:
     """Add a part of a load, whose id is 32 hex digits. The load is a run, complete once all parts are in."""
     await asyncio.to_thread(_check_part, data)
-    run = Run(checked_run_id(load_id), request.auth.tenant, "load", datetime.now(UTC))
+    now = datetime.now(UTC)
+    run = Run(
+        checked_run_id(load_id), request.auth.tenant, "load", min(_in_utc(begun_at, "begun_at") or now, now)
+    )
     bus = bus_of(request)
-    if data.index == 0:
+    if data.index == 0 and begun_at is None:
         # Until its first part is stored, the load would show as unknown, or as an earlier, cancelled try.
         await bus.ask(run.tenant, BeginQuery(run))
     await bus.send(CallsRecorded(run, data))
@@ -78,17 +104,17 @@ async def purge(request: ApiRequest, data: JSONBody[Purge]) -> Response[Purged]:
 async def export(request: ApiRequest, since: Since = None) -> Stream:
     """Download the results as one file for DuckDB 1.1 or later. The response starts once the file is made."""
     tenant = request.auth.tenant
-    size, chunks = await fetch_export(bus_of(request), tenant, _in_utc(since))
+    size, chunks = await fetch_export(bus_of(request), tenant, _in_utc(since, "since"))
     # The length lets a client tell a broken download from a whole one.
     headers = {"Content-Length": str(size), "Content-Disposition": f'attachment; filename="{tenant}.duckdb"'}
     return Stream(chunks, media_type=EXPORT_MEDIA_TYPE, headers=headers)
 
 
-def _in_utc(moment: datetime | None) -> datetime | None:
+def _in_utc(moment: datetime | None, name: str) -> datetime | None:
     try:
         return moment and moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
     except OverflowError:
-        raise usage_error("`since` is out of range; give a time such as 2026-01-31T12:00:00Z") from None
+        raise usage_error(f"`{name}` is out of range; give a time such as 2026-01-31T12:00:00Z") from None
 
 
 @get("/v1/dead-letters", security=scopes("admin"))
@@ -104,10 +130,22 @@ async def list_dead_letters(
 @post("/v1/dead-letters/{letter_id:int}/replay", status_code=202, security=scopes("admin"))
 async def replay_dead_letter(request: ApiRequest, letter_id: FromPath[int]) -> DeadLetter:
     """Send a dead letter to its worker again, and remove it from the list."""
-    letter = await dead_letters.replay(bus_of(request), request.auth.tenant, letter_id)
+    return _found(await dead_letters.replay(bus_of(request), request.auth.tenant, letter_id))
+
+
+@post("/v1/dead-letters/{letter_id:int}/discard", status_code=200, security=scopes("admin"))
+async def discard_dead_letter(request: ApiRequest, letter_id: FromPath[int]) -> DeadLetter:
+    """Erase a dead letter for good. Its run stays failed."""
+    return _found(await dead_letters.discard(bus_of(request), request.auth.tenant, letter_id))
+
+
+def _found(letter: DeadLetter | None) -> DeadLetter:
     if letter is None:
         raise NotFoundException("there is no such dead letter; GET /v1/dead-letters lists them")
     return letter
 
 
-ROUTES = [add_part, purge, export, list_dead_letters, replay_dead_letter]
+ROUTES = [
+    *(show_key, begin_load, add_part, purge, export),
+    *(list_dead_letters, replay_dead_letter, discard_dead_letter),
+]

@@ -1,8 +1,6 @@
 """Submitting jobs; following, listing and cancelling runs; and querying their results."""
 
 import asyncio
-import re
-import uuid
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -13,7 +11,7 @@ from litestar.exceptions import ClientException
 from litestar.params import FromPath, FromQuery, HeaderParameter, JSONBody, QueryParameter
 
 from remit.bus.connection import BROKER_ERRORS
-from remit.bus.runs import await_run, check_uncontested, find_claim, submit
+from remit.bus.runs import await_run, check_uncontested, checked_key, find_claim, submit
 from remit.errors import UnavailableError, usage_error
 from remit.reconciliation.verification import verify
 from remit.render.preview import preview_markdown
@@ -45,7 +43,6 @@ Wait = Annotated[float, QueryParameter(ge=0, le=limits.LONG_POLL_SECONDS)]
 SubmissionKey = Annotated[str | None, HeaderParameter(name=subjects.SUBMISSION_KEY_HEADER)]
 
 _MARKDOWN = "text/markdown"
-_SUBMISSION_KEY = re.compile(f"[!-~]{{1,{limits.SUBMISSION_KEY_CHARACTERS}}}")
 
 
 @post("/v1/previews", status_code=202, request_max_body_size=limits.JOB_BYTES, security=scopes("submit"))
@@ -89,7 +86,7 @@ async def _submit(
     if workflow and not isinstance(data, ReevaluationJob) and data.repository != workflow.repository:
         data.repository = workflow.repository
         job = await asyncio.to_thread(msgspec.json.encode, data)
-    submission = (key.tenant, kind, job, _key_or_new(submission_key), key.id)
+    submission = (key.tenant, kind, job, checked_key(submission_key), key.id)
     run_id = await submit(
         bus_of(request), *submission, repository_id=workflow.repository_id if workflow else None
     )
@@ -103,16 +100,6 @@ async def _submit(
         except (UnavailableError, *BROKER_ERRORS):
             log.warning("result not available yet", run_id=run_id)  # The job is stored all the same.
     return json_response(state, 200 if status in ENDED else 202, {"Location": f"/v1/runs/{run_id}"})
-
-
-def _key_or_new(key: str | None) -> str:
-    if key is None:
-        return uuid.uuid4().hex
-    if not _SUBMISSION_KEY.fullmatch(key):
-        raise ClientException(
-            f"Idempotency-Key must be 1 to {limits.SUBMISSION_KEY_CHARACTERS} ASCII characters without spaces"
-        )
-    return key
 
 
 async def _wait_for_run(request: ApiRequest, run_id: str, wait: float) -> tuple[RunStatus, bytes]:
@@ -161,7 +148,9 @@ async def _visible_state(request: ApiRequest, run_id: str, wait: float) -> bytes
     # A CI key can leak, so it sees only the runs that it submitted and those that came over NATS.
     # Those may be of any repository, so a token sees only what its own repository's tokens submitted.
     senders = (key.id,) if request.user else (key.id, None)
-    if key.scope == "submit" and not (claim and claim.api_key_id in senders):
+    if key.scope == "submit" and not (
+        claim and {claim.api_key_id, *claim.other_senders}.intersection(senders)
+    ):
         raise no_such_run()
     check_uncontested(claim)
     # Reporting also knows runs without a claim: loads, and runs that were saved without the broker.

@@ -17,7 +17,7 @@ from remit_schemas.runs import Run, RunKind, RunLabels, RunState, RunStatus
 PARTIAL_TABLES = (
     *("pending_plans", "pending_proofs", "pending_causes", "batch_ledger"),
     *("stored_scenarios", "stored_decisions", "stored_decision_changes", "stored_sightings"),
-    "covered_calls",
+    *("covered_calls", "load_activity"),
 )
 
 
@@ -88,6 +88,26 @@ def discard(db: Connection, run_number: int) -> None:
     """Removes what a run that will never complete has stored so far."""
     for table in (*PARTIAL_TABLES, "stored_calls"):
         db.execute(f"DELETE FROM {table} WHERE run_number = ?", [run_number])
+
+
+def note_activity(db: Connection, run_number: int) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO load_activity VALUES (?, ?)", [run_number, stored_time(datetime.now(UTC))]
+    )
+
+
+def forget_activity(db: Connection, run_number: int) -> None:
+    db.execute("DELETE FROM load_activity WHERE run_number = ?", [run_number])
+
+
+def loads_idle_since(db: Connection, moment: datetime) -> list[str]:
+    """The ids of the unfinished loads that have had no part since then. Remit 0.1 noted only their start."""
+    db.execute(
+        "SELECT run_id FROM runs LEFT JOIN load_activity USING (run_number)"
+        " WHERE kind = 'load' AND status = 'running' AND coalesce(active_at, created_at) < ?",
+        [stored_time(moment)],
+    )
+    return [run_id for (run_id,) in db.fetchall()]
 
 
 def add_to_ledger(db: Connection, run_number: int, index: int) -> bool:
