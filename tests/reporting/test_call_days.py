@@ -1,7 +1,6 @@
 """Equal calls share a row, yet each counts under its own time."""
 
 import random
-import sqlite3
 from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -11,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from remit.formats.dropped_fields import DroppedFields
-from remit.formats.logs.reading import Call
+from remit.formats.logs.reading import Calls
 from remit.reconciliation.stage import reconcile
 from remit.reporting.analytics.publisher import publish
 from remit.runtime import counted_calls
@@ -32,10 +31,10 @@ BY_DAY = "SELECT source, day, sum(occurrences) FROM call_days GROUP BY ALL"
 
 
 def add_load(store, made):
-    calls = (Call(TraceRow("pay", tool_args={"n": n}), Sighting(at=at)) for n, at in made)
-    with closing(sqlite3.connect(":memory:")) as db:
-        counted, run = counted_calls.CountedCalls(db), new_run("load", "t")
-        counted.add(calls, DroppedFields([]))
+    calls = Calls([TraceRow("pay", tool_args={"n": n}) for n, _ in made], [Sighting(at=at) for _, at in made])
+    with closing(counted_calls.CountedCalls()) as counted:
+        run = new_run("load", "t")
+        counted.add([calls], DroppedFields([]))
         parts = counted.count()
         for index, part in enumerate(counted.parts()):
             store.record(CallsRecorded(run, LoadPart("calls", None, index, parts, TOOLS, part)))

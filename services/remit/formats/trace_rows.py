@@ -1,13 +1,13 @@
 """Rows of recorded calls in Remit's own format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, BinaryIO, get_args
 
 import msgspec
 
-from remit.formats.json_text import JsonTextError, parse_json, shape_problem
+from remit.formats.json_text import JsonTextError, is_too_deep, parse_json, shape_problem
 from remit.formats.logs.calls import text_of
 from remit.formats.near_misses import did_you_mean, near_misses
 from remit.text import quote, quote_json, size_text, suggestion
@@ -20,6 +20,16 @@ MEMBERS = TraceRow.__struct_fields__
 # What other formats call `tool_args`.
 _PLAIN_NAMES = ("args", "arguments", "input", "inputs", "parameters", "params", "kwargs")
 _MISNAMED_ARGUMENTS = (*_PLAIN_NAMES, "tool_input", "toolInput", "tool_arguments")
+_NOT_MARKS = bytes(set(range(256)) - set(b"[{:\n"))
+_MANY_BRACKETS = b"[" * (limits.NESTING + 1)
+
+
+class _ExactRow(TraceRow, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+_DECODE_EXACT = msgspec.json.Decoder(_ExactRow).decode
+_DECODE_OBJECT = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 class BadRowError(ValueError):
@@ -50,6 +60,48 @@ def parse_row(line: str, *, text_arguments: bool = False) -> TraceRow:
         raise BadRowError(f"the row {error} (column {error.offset + 1})") from None
     except msgspec.ValidationError as error:
         raise BadRowError(f"the row is not a call: {shape_problem(error)[1]}") from None
+
+
+def parse_plain_rows(lines: list[str]) -> list[TraceRow] | None:
+    """What `parse_row` gives for each line, in a few passes over them together.
+
+    None if any line may be bad or has a doubtful member. `parse_row` then says which, and why.
+    """
+    data = "\n".join(lines).encode()
+    if len(data) > limits.TRACE_ROW_BYTES or (b"\\" in data and b"\\u003" in data):
+        return None
+    marks = data.translate(None, _NOT_MARKS)
+    brackets = marks.replace(b":", b"")
+    # As in `parse_json`: a repeated key loses a colon, and without that escape no line can gain one.
+    colons = len(marks) - len(brackets)
+    try:
+        if _MANY_BRACKETS in brackets.replace(b"{", b"["):
+            nested = (
+                line for line, b in zip(lines, brackets.split(b"\n"), strict=True) if b[limits.NESTING :]
+            )
+            if any(map(is_too_deep, map(_DECODE_OBJECT, nested))):
+                return None
+        return _exact_rows(lines, colons) or _rows_among_other_members(lines, colons)
+    except (msgspec.DecodeError, RecursionError):
+        return None
+
+
+def _exact_rows(lines: list[str], colons: int) -> list[TraceRow] | None:
+    """The quickest way, for rows without other members and without nulls, which would lose their colons."""
+    with suppress(msgspec.ValidationError):
+        if "null" not in lines[0]:
+            rows: list[TraceRow] = list(map(_DECODE_EXACT, lines))
+            return rows if msgspec.json.encode(rows).count(b":") == colons else None
+    return None
+
+
+def _rows_among_other_members(lines: list[str], colons: int) -> list[TraceRow] | None:
+    values = list(map(_DECODE_OBJECT, lines))
+    rows, members = msgspec.convert(values, list[TraceRow]), set[str]().union(*values)
+    may_be_misnamed = not (members.isdisjoint(_MISNAMED_ARGUMENTS) or all(row.tool_args for row in rows))
+    if may_be_misnamed or any(near_misses(members, MEMBERS)):
+        return None
+    return rows if msgspec.json.encode(values).count(b":") == colons else None
 
 
 def _as_object(text: str) -> Any:
@@ -83,6 +135,19 @@ def sighting_of(row: TraceRow, line: int, needs_time: bool) -> Sighting:
     return Sighting(text_of(row.id), moment, text_of(row.session_id), line)
 
 
+def sightings_of(rows: list[TraceRow], lines: Iterable[int]) -> list[Sighting]:
+    """`sighting_of` for many rows. Raises `BadRowError` for a bad time."""
+    return [
+        Sighting(
+            None if row.id is None else text_of(row.id),
+            None if row.timestamp is None else time_of(row),
+            None if row.session_id is None else text_of(row.session_id),
+            line,
+        )
+        for row, line in zip(rows, lines, strict=True)
+    ]
+
+
 def check_expectation(row: TraceRow) -> None:
     """Raises `BadRowError`."""
     if row.expect is not None and row.expect not in (known := get_args(Decision)):
@@ -93,10 +158,10 @@ def check_expectation(row: TraceRow) -> None:
 def time_of(row: TraceRow) -> datetime | None:
     """A time without a zone is UTC. Raises `BadRowError`."""
     stamp = row.timestamp
-    if stamp in (None, ""):
+    if stamp is None or stamp == "":
         return None
     try:
-        if type(stamp) in (int, float):
+        if type(stamp) is int or type(stamp) is float:
             # A larger number is milliseconds: as seconds, it would be after the year 5000.
             return datetime.fromtimestamp(stamp / 1000 if stamp > 1e11 else stamp, UTC)
         moment = datetime.fromisoformat(stamp)

@@ -13,7 +13,7 @@ from remit.formats.dropped_fields import DroppedFields
 from remit.formats.files import display_name, opened
 from remit.formats.json_text import canonical
 from remit.formats.logs.packing import Counted
-from remit.formats.logs.reading import Call, Log
+from remit.formats.logs.reading import Calls, Log
 from remit.formats.logs.repeats import scratch_database
 from remit.formats.manifest import tools_by_name
 from remit.runtime.api import Api, NotFoundError
@@ -39,10 +39,10 @@ def load_calls(
     api: Api, path: Path, manifest: JsonObject, repository: str | None, dropped: DroppedFields
 ) -> LoadResult:
     """A load's id follows from its content, so the same file is never stored twice."""
-    with closing(scratch_database(on_disk=True)) as shown, closing(scratch_database(on_disk=True)) as seen:
-        log, calls = Log(display_name(path), shown), CountedCalls(seen)
+    with closing(scratch_database(on_disk=True)) as shown, closing(CountedCalls()) as calls:
+        log = Log(display_name(path), shown)
         with if_cut_short("No call was added."), opened(path) as stream, progress_bar("Reading") as show:
-            calls.add(_named(log.calls(_watched(stream, show), needs_times=True), manifest), dropped)
+            calls.add(_named(log.batches(_watched(stream, show), needs_times=True), manifest), dropped)
         _report(log)
         for field in sorted(dropped.unseen):
             say(f"warning: no call has {quote(field)} to drop")
@@ -64,11 +64,12 @@ def _watched(stream: io.BufferedReader, show: Callable[[int, int | None], None])
     return io.BufferedReader(Counted(stream, lambda done: show(done, size)), _BYTES_AT_ONCE)
 
 
-def _named(calls: Iterable[Call], manifest: JsonObject) -> Iterator[Call]:
+def _named(batches: Iterable[Calls], manifest: JsonObject) -> Iterator[Calls]:
     name_of = manifest_namer(tools_by_name(manifest))
-    for call in calls:
-        call.row.tool_name = name_of(call.row.tool_name)
-        yield call
+    for calls in batches:
+        for row in calls.rows:
+            row.tool_name = name_of(row.tool_name)
+        yield calls
 
 
 def _report(log: Log) -> None:

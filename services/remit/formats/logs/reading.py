@@ -6,7 +6,8 @@ import io
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from itertools import compress, count
+from typing import Any, NamedTuple, TextIO
 
 import msgspec
 
@@ -14,7 +15,7 @@ from remit.errors import InputError
 from remit.formats.json_text import canonical
 from remit.formats.logs.packing import unpacked
 from remit.formats.logs.recognition import Recogniser, is_of_a_coding_agent
-from remit.formats.logs.records import LINE_PIECE, LISTS, Broken, Record, read_records
+from remit.formats.logs.records import LINE_PIECE, LISTS, Broken, Lines, Record, read_stretches
 from remit.formats.logs.repeats import Repeats
 from remit.formats.near_misses import did_you_mean, near_misses
 from remit.formats.trace_rows import (
@@ -22,9 +23,11 @@ from remit.formats.trace_rows import (
     BadRowError,
     check_expectation,
     decode_rows,
+    parse_plain_rows,
     parse_row,
     row_too_large,
     sighting_of,
+    sightings_of,
 )
 from remit.text import plural, quote, quote_some
 from remit_schemas import limits
@@ -33,6 +36,8 @@ from remit_schemas.problems import Problem
 from remit_schemas.traces import TraceRow
 
 OWN_FORMAT = "Remit's trace rows"
+_BATCH_CHARACTERS = 64 * limits.KIB
+_FEW_LINES = 16
 _FORMATS = (
     "give trace rows, OTLP JSON, or the JSON logs of OpenAI, Anthropic, pydantic-ai, LangChain, LangSmith, "
     "Langfuse or MCP"
@@ -44,8 +49,15 @@ class Call(NamedTuple):
     sighting: Sighting
 
 
+class Calls(NamedTuple):
+    """Calls that follow each other in a file."""
+
+    rows: list[TraceRow]
+    sightings: list[Sighting]
+
+
 class Log:
-    """Iterate `calls` once, and then read the rest. `digest` does not depend on line endings or packing.
+    """Iterate `calls` or `batches` once, then read the rest. `digest` ignores line endings and packing.
 
     `bad` has the line and cause of the first records that were `skipped`. `unread` counts calls by cause.
     """
@@ -75,32 +87,87 @@ class Log:
 
         A preview needs `expect` instead.
         """
+        for batch in self.batches(stream, needs_times=needs_times):
+            yield from map(Call, *batch)
+
+    def batches(self, stream: io.BufferedReader, *, needs_times: bool = False) -> Iterator[Calls]:
+        """The same calls, many at a time."""
         recogniser, line = Recogniser(self._repeats.name_session), 1
         text = io.TextIOWrapper(unpacked(self.name, stream), "utf-8", "backslashreplace", newline="\n")
-        for record in read_records(text, self._hash_line):
+        own, size = Calls([], []), 0
+        for record in self._records(text, needs_times):
+            if own.rows and (size > _BATCH_CHARACTERS or isinstance(record, Calls)):
+                yield own
+                own, size = Calls([], []), 0
+            if isinstance(record, Calls):
+                line = record.sightings[-1].line or line
+                yield record
+                continue
             line = record.line
             if isinstance(record, Broken):
                 self._skip(line, f"the JSON {record.cause}, so it is read only up to here")
-                continue
-            self._first = self._first or record
-            if "tool_name" not in (members := record.value if isinstance(record.value, dict) else {}):
-                if is_of_a_coding_agent(members):
-                    raise transcript_error(self.name)
-                for call in recogniser.calls(record):
-                    self._formats[call.format] = None
-                    self._repeats.add(call, line)
-                self._recognised = self._recognised or recogniser.format
-                if recogniser.format or _is_frame(record) or (record.value == [] and self._recognised):
-                    continue
-            try:
-                yield self._own_call(record, needs_times)
-            except BadRowError as error:
-                self._skip(line, str(error) if not self._recognised else _foreign(record, error))
+            elif not self._is_of_a_log(record, recogniser):
+                try:
+                    row, sighting = self._own_call(record, needs_times)
+                except BadRowError as error:
+                    self._skip(line, str(error) if not self._recognised else _foreign(record, error))
+                else:
+                    own.rows.append(row)
+                    own.sightings.append(sighting)
+                    size += len(record.text or "")
         text.detach()
+        if own.rows:
+            yield own
         for call in recogniser.end():
             self._formats[call.format] = None
             self._repeats.add(call, line)
         yield from self._logged_calls()
+
+    def _records(self, text: TextIO, needs_times: bool) -> Iterator[Calls | Record | Broken]:
+        """Stretches of plain rows come as calls already. One odd line slows down only a few around it."""
+        for found in read_stretches(text, self._hash_line):
+            if not isinstance(found, Lines):
+                yield found
+            elif calls := self._plain_calls(found, needs_times):
+                yield calls
+            else:
+                for start in range(0, len(found.texts), _FEW_LINES):
+                    few = Lines(found.first + start, found.texts[start : start + _FEW_LINES])
+                    calls = self._plain_calls(few, needs_times) if few != found else None
+                    yield from [calls] if calls else few.records(self._hash_line)
+
+    def _plain_calls(self, lines: Lines, needs_times: bool) -> Calls | None:
+        """What `_own_call` does for each line. None, with nothing done, if any needs more than that."""
+        stripped = list(map(str.strip, lines.texts))
+        texts = list(compress(lines.texts, stripped))
+        # `_hash_line` has a rule of its own for long lines.
+        is_likely = texts and '"tool_name"' in texts[0] and max(map(len, texts)) <= LINE_PIECE // 4
+        if not (is_likely and (rows := parse_plain_rows(texts))):
+            return None
+        try:
+            sightings = sightings_of(rows, compress(count(lines.first), stripped))
+            for row in () if needs_times else rows:
+                check_expectation(row)
+        except BadRowError:
+            return None
+        self.digest.update("\n".join([*filter(None, stripped), ""]).encode())
+        self._first = self._first or Record(lines.first, None, texts[0])
+        self._formats[OWN_FORMAT] = None
+        self.count += len(rows)
+        return Calls(rows, sightings)
+
+    def _is_of_a_log(self, record: Record, recogniser: Recogniser) -> bool:
+        """If so, its calls are noted, and come at the end."""
+        self._first = self._first or record
+        if "tool_name" in (members := record.value if isinstance(record.value, dict) else {}):
+            return False
+        if is_of_a_coding_agent(members):
+            raise transcript_error(self.name)
+        for call in recogniser.calls(record):
+            self._formats[call.format] = None
+            self._repeats.add(call, record.line)
+        self._recognised = self._recognised or recogniser.format
+        return bool(recogniser.format or _is_frame(record) or (record.value == [] and self._recognised))
 
     def _own_call(self, record: Record, needs_times: bool) -> Call:
         if record.text is None:
@@ -120,7 +187,8 @@ class Log:
         self.count += 1
         return Call(row, sighting)
 
-    def _logged_calls(self) -> Iterator[Call]:
+    def _logged_calls(self) -> Iterator[Calls]:
+        calls, size = Calls([], []), 0
         for tool, arguments, unread, sighting in self._repeats.calls():
             if unread:
                 self.unread[unread] += 1
@@ -129,7 +197,13 @@ class Log:
             else:
                 self.digest.update(msgspec.json.encode((tool, arguments, sighting)))
                 self.count += 1
-                yield Call(TraceRow(tool, sighting.id, msgspec.json.decode(arguments)), sighting)
+                calls.rows.append(TraceRow(tool, sighting.id, msgspec.json.decode(arguments)))
+                calls.sightings.append(sighting)
+                if (size := size + len(tool) + len(arguments)) > _BATCH_CHARACTERS:
+                    yield calls
+                    calls, size = Calls([], []), 0
+        if calls.rows:
+            yield calls
 
     def _hash_line(self, line: str) -> None:
         """A load's id follows from this, so it must stay as it is for a file of rows."""

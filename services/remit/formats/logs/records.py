@@ -1,5 +1,6 @@
 """The records of a file of JSON Lines, or of JSON documents of any size, a few at a time in memory."""
 
+import io
 import json
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -24,6 +25,7 @@ LISTS = frozenset(
 # Enough of a line to hold any row, or to show that it is too long for one.
 LINE_PIECE = limits.TRACE_ROW_BYTES + len("\ufeff\r\n".encode()) + 1
 _AHEAD = limits.MIB
+_STRETCH = 64 * limits.KIB
 _SPACE = regex(r"[ \t\r\n\ufeff]*")
 _COMMA = regex(r"[ \t\r\n]*,[ \t\r\n]*")
 _OPENING = regex(r'[\s\[]*\{\s*"')
@@ -51,8 +53,32 @@ class Broken(NamedTuple):
     cause: str
 
 
+class Lines(NamedTuple):
+    """Whole lines of JSON Lines, without their ends. `first` is the number of the first."""
+
+    first: int
+    texts: list[str]
+
+    def records(self, on_line: Callable[[str], None]) -> Iterator[Record | Broken]:
+        for number, line in enumerate(self.texts, self.first):
+            text = line.removeprefix("\ufeff").removesuffix("\r")
+            if text.strip():
+                on_line(text)
+                value = parsed(text.removeprefix("\ufeff"))  # a file may have been given its mark twice
+                if isinstance(value, list) and _OPENING.match(text):
+                    yield from _Document(iter([text]), number).records()
+                else:
+                    yield Record(number, value, text, is_line=True)
+
+
 def read_records(source: TextIO, on_line: Callable[[str], None]) -> Iterator[Record | Broken]:
     """`on_line` gets each filled line of JSON Lines, or the first piece of a long one."""
+    for found in read_stretches(source, on_line):
+        yield from found.records(on_line) if isinstance(found, Lines) else [found]
+
+
+def read_stretches(source: TextIO, on_line: Callable[[str], None]) -> Iterator[Lines | Record | Broken]:
+    """As `read_records`, but lines of ordinary length come many at a time, and are left to the caller."""
     pieces, head, size = iter(partial(source.readline, LINE_PIECE), ""), [], 0
     while size < _AHEAD and (piece := next(pieces, "")):
         head.append(piece)
@@ -60,24 +86,33 @@ def read_records(source: TextIO, on_line: Callable[[str], None]) -> Iterator[Rec
     if _is_document(head):
         yield from _Document(chain(head, iter(partial(source.read, _AHEAD), "")), 1).records()
         return
-    rest = chain(head, pieces)
-    for number, piece in enumerate(rest, 1):
-        text = piece.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
-        if _goes_on(piece):
+    number = 1
+    for stretch in chain(_stretches_of(head), iter(partial(_next_stretch, source), "")):
+        texts = stretch.split("\n")
+        piece = texts.pop() if not texts[-1] or _goes_on(texts[-1]) else ""
+        if texts:
+            yield Lines(number, texts)
+        number += len(texts)
+        if piece:
             on_line(piece)
-            line = _whole_line(piece, rest)
+            text, line = piece.removeprefix("\ufeff").removesuffix("\r"), _whole_line(piece, pieces)
             yield from (
                 _Document(line, number).records() if _OPENING.match(text) else [Record(number, None, text)]
             )
             for _ in line:
                 pass
-        elif text.strip():
-            on_line(text)
-            value = parsed(text.removeprefix("\ufeff"))  # a file may have been given its mark twice
-            if isinstance(value, list) and _OPENING.match(text):
-                yield from _Document(iter([text]), number).records()
-            else:
-                yield Record(number, value, text, is_line=True)
+            number += 1
+
+
+def _stretches_of(pieces: list[str]) -> Iterator[str]:
+    return iter(partial(_next_stretch, io.StringIO("".join(pieces), newline="\n")), "")
+
+
+def _next_stretch(source: TextIO) -> str:
+    """Whole lines, and then perhaps the first piece of a long one."""
+    text = source.read(_STRETCH)
+    begun = len(text) - text.rfind("\n") - 1
+    return text + source.readline(LINE_PIECE - begun) if begun else text
 
 
 def _goes_on(piece: str) -> bool:

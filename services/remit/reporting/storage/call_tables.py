@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from datetime import datetime
-from typing import Any, NamedTuple
+from datetime import UTC, datetime
+from typing import Any
 
 import msgspec
 from msgspec import UNSET
@@ -11,6 +11,7 @@ from msgspec import UNSET
 from remit.formats.json_text import canonical
 from remit.formats.manifest import tools_by_name
 from remit.reporting.storage import purge_marks, run_table
+from remit.reporting.storage.columns import insert_columns
 from remit.reporting.storage.database import (
     Connection,
     append,
@@ -37,8 +38,8 @@ DECIDED_CALL = (
 )
 
 
-class NewCall(NamedTuple):
-    """Where `agent_id` is None, the call takes the agent of its definition.
+class NewCall(msgspec.Struct, gc=False):
+    """Where `agent_id` is None, the call takes the agent of its definition. Its times are in UTC.
 
     The calls of one run that share a `key` become one row.
     """
@@ -66,35 +67,63 @@ def add_calls(
     # Definitions are told apart by identity, because hashing a schema for every call is slow.
     distinct = {id(call.definition): call.definition for call in calls}
     ids = dict(zip(distinct, definition_ids(db, list(distinct.values())), strict=True))
-    rows: list[tuple[Any, ...]] = []
-    sightings: list[tuple[Any, ...]] = []
+    new: list[NewCall] = []
+    new_ids: list[int] = []
+    owners: list[int] = []
+    pieces: dict[int, tuple[int, NewCall]] = {}
     call_id = counter(db, "next_call_id")
     for call in calls:
-        definition, name, agent_id, arguments, context, *counts, seen, key = call
-        if key:
-            append(db, "stored_calls", rows)  # an earlier piece may be among them
-            rows = []
-        known = _add_to_earlier_piece(db, run_number, call) if key else None
-        owner = (call_id if known is None else known, run_number)
-        sightings += ((*owner, s.id, s.at and stored_time(s.at), s.session, s.line) for s in seen)
-        if known is not None:
-            continue
-        mark = key or digest
-        rows.append(
-            (
-                *(call_id, run_number, mark and str(mark), source, repository, ids[id(definition)], name),
-                *(definition.agent_id if agent_id is None else agent_id, agent_id is not None),
-                *(str(arguments, "utf-8"), str(context, "utf-8"), *counts),
-            )
-        )
-        call_id += 1 + (len(arguments) + len(context)) // BYTES_PER_ID
-    append(db, "stored_calls", rows)
-    append(db, "stored_sightings", sightings)
+        owner = _add_to_earlier_piece(db, run_number, call, pieces) if call.key else None
+        if owner is None:
+            new.append(call)
+            new_ids.append(owner := call_id)
+            call_id += 1 + (len(call.tool_args) + len(call.context)) // BYTES_PER_ID
+            if call.key:
+                pieces[call.key] = owner, call
+        owners += [owner] * len(call.sightings)
+    columns: dict[str, list[Any]] = {
+        "call_id BIGINT": new_ids,
+        "digest UHUGEINT": [str(mark) if (mark := call.key or digest) is not None else None for call in new],
+        "definition_id INTEGER": [ids[id(call.definition)] for call in new],
+        "tool_name VARCHAR": [call.tool_name for call in new],
+        "agent_id VARCHAR": [c.definition.agent_id if c.agent_id is None else c.agent_id for c in new],
+        "names_agent BOOLEAN": [call.agent_id is not None for call in new],
+        "tool_args JSON": [call.tool_args for call in new],
+        "context JSON": [call.context for call in new],
+        "occurrences BIGINT": [call.occurrences for call in new],
+        "first_seen TIMESTAMP": [call.first_seen for call in new],
+        "last_seen TIMESTAMP": [call.last_seen for call in new],
+    }
+    shared = {"run_number": run_number, "source": source, "repository": repository}
+    insert_columns(db, "stored_calls", shared, columns)
+    sightings = [sighting for call in calls for sighting in call.sightings]
+    columns = {
+        "call_id BIGINT": owners,
+        "logged_id VARCHAR": [sighting.id for sighting in sightings],
+        "called_at TIMESTAMP": [
+            at if (at := s.at) is None or at.tzinfo is UTC else _utc(at) for s in sightings
+        ],
+        "session_id VARCHAR": [sighting.session for sighting in sightings],
+        "line BIGINT": [sighting.line for sighting in sightings],
+    }
+    insert_columns(db, "stored_sightings", {"run_number": run_number}, columns)
     set_counter(db, "next_call_id", call_id)
 
 
-def _add_to_earlier_piece(db: Connection, run_number: int, call: NewCall) -> int | None:
-    """Returns the id of the row that has the call's key, if there is one."""
+def _utc(moment: datetime) -> datetime:
+    return moment.astimezone(UTC)
+
+
+def _add_to_earlier_piece(
+    db: Connection, run_number: int, call: NewCall, unstored: dict[int, tuple[int, NewCall]]
+) -> int | None:
+    """Returns the id of the row that has the call's key, if there is one. It may be `unstored` as yet."""
+    if call.key in unstored:
+        call_id, first = unstored[call.key]
+        first.occurrences += call.occurrences
+        first.first_seen = min(first.first_seen, call.first_seen)
+        first.last_seen = max(first.last_seen, call.last_seen)
+        return call_id
     found = db.execute(
         "SELECT call_id FROM stored_calls WHERE run_number = ? AND digest = ?", [run_number, call.key]
     ).fetchall()
@@ -103,7 +132,7 @@ def _add_to_earlier_piece(db: Connection, run_number: int, call: NewCall) -> int
     db.execute(
         "UPDATE stored_calls SET occurrences = occurrences + ?, first_seen = least(first_seen, ?),"
         " last_seen = greatest(last_seen, ?) WHERE call_id = ?",
-        [call.occurrences, call.first_seen, call.last_seen, found[0][0]],
+        [call.occurrences, stored_time(call.first_seen), stored_time(call.last_seen), found[0][0]],
     )
     return int(found[0][0])
 
@@ -139,15 +168,28 @@ def store_load_part(db: Connection, run_number: int, message: CallsRecorded) -> 
     tools, agent_id = tools_by_name(part.manifest), part.manifest.get("agent_id")
     names = {call.tool_name for call in part.calls}
     definitions = {name: Definition(name, tools.get(name), agent_id) for name in names}
-    calls = [
-        NewCall(
-            *(definitions[call.tool_name], call.tool_name, call.agent_id, call.tool_args, call.context),
-            *(call.occurrences, *_first_and_last(call, now), call.sightings, call.key),
+    calls = []
+    for call in part.calls:
+        name, (first, last) = call.tool_name, _first_and_last(call, now)
+        calls.append(
+            NewCall(
+                definitions[name],
+                name,
+                call.agent_id,
+                call.tool_args,
+                call.context,
+                call.occurrences,
+                first,
+                last,
+                call.sightings,
+                call.key,
+            )
         )
-        for call in part.calls
-    ]
     add_calls(db, run_number, "load", part.repository, calls)
-    run_table.store_plan(db, run_number, part.parts, None)
+    if (progress := run_table.progress(db, run_number)) is None:
+        run_table.store_plan(db, run_number, part.parts, None)
+    elif progress.done < progress.total:
+        return False
     if run_table.take_plan_if_complete(db, run_number) is None:
         return False
     db.execute(
@@ -160,11 +202,16 @@ def store_load_part(db: Connection, run_number: int, message: CallsRecorded) -> 
 
 def _first_and_last(call: RecordedCall, now: datetime) -> tuple[datetime, datetime]:
     """Sightings that have every time overrule the call's own two, so that the tables agree."""
+    if call.occurrences == 1 and call.sightings:
+        # The usual call, which is worth a short cut.
+        at = call.sightings[0].at or (None if call.first_seen or call.last_seen else now)
+        if at and at.tzinfo is UTC:
+            return at, at
     times = [sighting.at for sighting in call.sightings if sighting.at]
     if len(times) < call.occurrences:
         # A call without a time counts as seen now, so that no purge by date takes it too early.
         times += (call.first_seen or now, call.last_seen or now)
-    return stored_time(min(times)), stored_time(max(times))
+    return _utc(min(times)), _utc(max(times))
 
 
 def load_summary(db: Connection, run_number: int) -> Load:
