@@ -117,8 +117,19 @@ class Bus:
     async def bucket_keys(self, bucket: str) -> list[str]:
         """Includes deleted keys. `KeyValue.keys` is avoided, as it sometimes returns before the first key."""
         await self.bucket(bucket)
-        info = await with_retries(lambda: self.js.stream_info(f"KV_{bucket}", subjects_filter=">"))
-        return [subject.removeprefix(f"$KV.{bucket}.") for subject in info.state.subjects or {}]
+        stored = await with_retries(lambda: self.stored_subjects(f"KV_{bucket}"))
+        return [subject.removeprefix(f"$KV.{bucket}.") for subject in stored]
+
+    async def stored_subjects(self, stream: str) -> dict[str, int]:
+        """The number of messages on each subject. `stream_info` gives only the first page, of 100,000."""
+        found: dict[str, int] = {}
+        while True:
+            request = msgspec.json.encode({"subjects_filter": ">", "offset": len(found)})
+            info = await self.js._api_request(f"{api.DEFAULT_PREFIX}.STREAM.INFO.{stream}", request)
+            known = len(found)
+            found |= info["state"].get("subjects") or {}
+            if len(found) == known or len(found) >= info.get("total", 0):
+                return found
 
     async def payloads(self, tenant: str) -> ObjectStore:
         """Holds the bodies that are too large for a message. Its age limit clears what a crash left."""

@@ -4,12 +4,23 @@ from contextlib import suppress
 
 import nats.errors
 from nats.js import api
-from nats.js.errors import APIError
+from nats.js.errors import APIError, NotFoundError
 
 from remit.bus.connection import Bus
 from remit.bus.topology import Queue, worker_and_lane
 from remit.errors import UnavailableError
 from remit_schemas import limits, subjects
+
+
+async def list_consumers(bus: Bus, stream: str) -> list[api.ConsumerInfo]:
+    """The broker gives them in pages of 256, and a reporting process has five for each tenant it names."""
+    found: dict[str, api.ConsumerInfo] = {}
+    offset = 0
+    # A cluster leaves out a consumer that does not answer, so a short page may not be the last.
+    while page := await bus.js.consumers_info(stream, offset):
+        found |= {consumer.name: consumer for consumer in page}
+        offset += len(page)
+    return list(found.values())
 
 
 async def ensure_consumer(bus: Bus, queue: Queue) -> None:
@@ -28,6 +39,14 @@ async def ensure_consumer(bus: Bus, queue: Queue) -> None:
         ack_wait=limits.ACK_WAIT_SECONDS,
         max_ack_pending=-1,  # or the messages that one tenant has waiting for a retry could stop the lane
     )
+
+
+async def queues_to_check(bus: Bus, queues: list[Queue]) -> list[Queue]:
+    """Leaves out a named tenant's queue while it is empty, as nothing can be stuck in it."""
+    if all(queue.tenant == "*" for queue in queues):
+        return queues
+    stored = await bus.stored_subjects(subjects.WORK_STREAM)
+    return [queue for queue in queues if queue.tenant == "*" or queue.subject in stored]
 
 
 async def delete_acknowledged(bus: Bus, queue: Queue) -> None:
@@ -52,17 +71,27 @@ async def delete_acknowledged(bus: Bus, queue: Queue) -> None:
 
 async def _remove_overlapping(bus: Bus, queue: Queue) -> None:
     """A work queue forbids consumers whose subjects overlap. Deleting one loses none of its messages."""
-    for other in await bus.js.consumers_info(queue.stream):
-        if other.name == queue.name or worker_and_lane(other.name) != (queue.worker, queue.lane):
-            continue
-        if "*" not in (queue.tenant, subjects.tenant_of(other.config.filter_subject or "")):
-            continue
-        try:
-            await bus.client.request(subjects.puller(other.name), timeout=5)
-        except nats.errors.NoRespondersError:
-            await bus.js.delete_consumer(queue.stream, other.name)
-        else:
+    names = await _overlapping(bus, queue)
+    for name in names:
+        with suppress(nats.errors.NoRespondersError):
+            await bus.client.request(subjects.puller(name), timeout=5)
             raise UnavailableError(
                 "another reporting process serves some of these tenants; stop it first, "
                 "and give each process its own tenants with `--tenant`"
             )
+    for name in names:
+        with suppress(NotFoundError):  # A process for other tenants is starting too.
+            await bus.js.delete_consumer(queue.stream, name)
+
+
+async def _overlapping(bus: Bus, queue: Queue) -> list[str]:
+    if queue.tenant != "*":  # Listing them all for each tenant would take quadratic time.
+        try:
+            return [(await bus.js.consumer_info(queue.stream, Queue(queue.worker, queue.lane).name)).name]
+        except NotFoundError:
+            return []
+    return [
+        other.name
+        for other in await list_consumers(bus, queue.stream)
+        if other.name != queue.name and worker_and_lane(other.name) == (queue.worker, queue.lane)
+    ]

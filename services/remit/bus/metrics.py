@@ -10,6 +10,7 @@ from contextlib import suppress
 import msgspec
 
 from remit.bus.connection import Bus
+from remit.bus.consumers import list_consumers
 from remit.bus.topology import worker_and_lane
 from remit_schemas import subjects
 from remit_schemas.operations import ReplicaCounts
@@ -36,7 +37,7 @@ async def queue_depths(bus: Bus) -> Counter[tuple[str, str, str]]:
     """Messages by worker, lane and state. Per-tenant consumers are summed, so that no tenant is named."""
     depths: Counter[tuple[str, str, str]] = Counter()
     for stream in (subjects.JOBS_STREAM, subjects.WORK_STREAM):
-        for consumer in await bus.js.consumers_info(stream):
+        for consumer in await list_consumers(bus, stream):
             if stage := worker_and_lane(consumer.name):
                 depths[*stage, "waiting"] += consumer.num_pending or 0
                 depths[*stage, "in_hand"] += consumer.num_ack_pending or 0

@@ -21,7 +21,7 @@ from nats.js.errors import NotFoundError
 from remit import exit_status, settings
 from remit.bus.aside import share_threads
 from remit.bus.connection import BROKER_ERRORS, Bus
-from remit.bus.consumers import delete_acknowledged, ensure_consumer
+from remit.bus.consumers import delete_acknowledged, ensure_consumer, queues_to_check
 from remit.bus.delivery import Delivery, Handler
 from remit.bus.intake import open_intake
 from remit.bus.metrics import DURATION_BUCKETS
@@ -40,6 +40,8 @@ BackgroundTask = Callable[[Bus], Coroutine[None, None, None]]
 
 # A fetch that is lost with a node is repeated only after this timeout.
 _FETCH_SECONDS = 2
+# An idle lane of each named tenant repeats its fetch too, so many of them wait longer.
+_IDLE_TENANTS_A_SECOND = 20
 _CONSUMER_CHECK_SECONDS = 5
 _CANCEL_AGAIN_SECONDS = 1
 # Less than the 20 s for which `remit up` waits. What is unfinished by then is delivered again.
@@ -96,7 +98,7 @@ class Worker:
             queue.subject,
             stream=JStream(queue.stream, declare=False),  # Declaring would reset a live stream's settings.
             durable=queue.name,
-            pull_sub=PullSub(1, timeout=_FETCH_SECONDS),
+            pull_sub=PullSub(1, timeout=max(_FETCH_SECONDS, len(self._tenants) / _IDLE_TENANTS_A_SECOND)),
             ack_policy=AckPolicy.MANUAL,
             no_reply=True,
             decoder=to_delivery,
@@ -174,7 +176,8 @@ class Worker:
 
     async def _answer_ping(self, bus: Bus, message: Msg) -> None:
         for queue in self._queues:
-            await bus.js.consumer_info(queue.stream, queue.name)
+            if queue.tenant == self._tenants[0]:  # Asking for hundreds would outlast the ping.
+                await bus.js.consumer_info(queue.stream, queue.name)
         await message.respond(b"ready")
 
     async def _answer_scrape(self, _: Bus, message: Msg) -> None:
@@ -186,7 +189,7 @@ class Worker:
         while True:
             await asyncio.sleep(_CONSUMER_CHECK_SECONDS)
             try:
-                for queue in self._queues:
+                for queue in await queues_to_check(bus, self._queues):
                     await delete_acknowledged(bus, queue)
                 was_missing = False
             except NotFoundError:
