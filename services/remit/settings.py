@@ -1,15 +1,18 @@
 """The `REMIT_*` settings, and the paths inside the data folder."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from remit import machine
 from remit.errors import usage_error
-from remit.text import quote
+from remit.text import quote, size_text
 from remit_schemas import limits, subjects
 
 LOCAL_TENANT = "local"
 GITHUB_ISSUER = "https://token.actions.githubusercontent.com"
+_SIZE = re.compile(r"(\d{1,18}(?:\.\d{1,9})?) ?(?:([kmgt])(i?))?b?", re.IGNORECASE)
 
 
 def home() -> Path:
@@ -70,6 +73,27 @@ def wait_seconds() -> int:
     return _count("REMIT_WAIT_SECONDS", limits.SERVICE_WAIT_SECONDS)
 
 
+def database_memory() -> int:
+    """The bytes for each tenant's database. Its file is laid out for the default, which is the least."""
+    least, text = limits.DATABASE_MEMORY_BYTES, os.environ.get("REMIT_DATABASE_MEMORY", "").strip()
+    wanted = _size(text) if text else least
+    if wanted is None or wanted < least:
+        raise usage_error(
+            f"REMIT_DATABASE_MEMORY must be a size of at least {size_text(least)}, like `2GiB`; "
+            "unset it to use that least"
+        )
+    # DuckDB's limit leaves out results on their way to Python, and Python itself.
+    return max(min(wanted, machine.memory_bytes() // 2), least)
+
+
+def database_threads() -> int:
+    """The threads of each tenant's database: never more than there are cores, or than its memory carries."""
+    cores, carried = machine.cores(), max(database_memory() // limits.DATABASE_THREAD_BYTES, 1)
+    # The other workers need cores too, and handing a small statement to a second thread doubles its cost.
+    usual = min(max(cores // 2, 1), carried)
+    return min(_count("REMIT_DATABASE_THREADS", usual), cores, carried)
+
+
 def reporting_tenants() -> list[str]:
     """The tenants that this reporting process serves. An empty list means all."""
     return sorted(set(os.environ.get("REMIT_REPORTING_TENANTS", "").replace(",", " ").split()))
@@ -85,7 +109,7 @@ def checked_tenant(name: str | None) -> str | None:
 
 def check_service_settings() -> None:
     """Reports a bad setting when a service starts, and not at its first job."""
-    for read in (queue_messages, queue_bytes, nats_replicas, oidc_issuer, oidc_audience):
+    for read in (queue_messages, queue_bytes, nats_replicas, database_threads, oidc_issuer, oidc_audience):
         read()
     for tenant in reporting_tenants():
         checked_tenant(tenant)
@@ -96,6 +120,15 @@ def _count(name: str, default: int) -> int:
     if not (text.isdecimal() and len(text) < 19 and int(text) > 0):
         raise usage_error(f"{name} must be a whole number above 0; unset it to use {default}")
     return int(text)
+
+
+def _size(text: str) -> int | None:
+    """As in DuckDB and Kubernetes, `GB` and `G` count in thousands, and `GiB` and `Gi` in 1,024s."""
+    if not (found := _SIZE.fullmatch(text)):
+        return None
+    number, prefix, is_binary = found.groups()
+    power = " kmgt".index((prefix or " ").lower())
+    return int(float(number) * (1024 if is_binary else 1000) ** power)
 
 
 def signing_key_path() -> Path | None:

@@ -8,7 +8,7 @@ from subprocess import PIPE
 import duckdb
 import pytest
 
-from remit import settings
+from remit import machine, settings
 from remit.errors import UnavailableError
 from remit.reporting.storage import database, files
 from remit.reporting.storage.database import DatabaseBusyError, literal, open_database
@@ -35,6 +35,20 @@ def test_the_database_reaches_no_other_file_and_changes_no_setting(store, sql):
     other = write(settings.database_path("other").with_name("notes.csv"), "a\n1\n")
     with store.reading() as db, pytest.raises(duckdb.Error, match=r"Permission|locked"):
         db.execute(sql.format(other=literal(other), own=literal(settings.database_path(TENANT)))).fetchall()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
+@pytest.mark.parametrize(("memory", "expected"), [("", ("256.0 MiB", 2)), ("512MiB", ("512.0 MiB", 4))])
+def test_a_database_starts_only_the_threads_that_its_memory_carries(
+    empty_database, monkeypatch, memory, expected
+):
+    monkeypatch.setattr(machine, "cores", lambda: 256)
+    monkeypatch.setenv("REMIT_DATABASE_MEMORY", memory)
+    before = set(Path("/proc/self/task").iterdir())
+    with closing(open_database(Path(shutil.copy(empty_database, "remit.duckdb")))) as db, database.connect():
+        found = db.execute("SELECT current_setting('memory_limit'), current_setting('threads')").fetchall()
+        assert found == [expected]
+        assert len(set(Path("/proc/self/task").iterdir()) - before) == expected[1] - 1  # the caller is one
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from remit import settings
+from remit import machine, settings
 from remit.cli.options import DEFAULT_PORT, PortOption, option
 from remit.logs import configure_logs
 from remit.reconciliation.keys import read_signer
@@ -17,7 +17,7 @@ def up(
         int | None, option("N", "Of the broker. Default: a free one.", min=1, max=65535)
     ] = None,
     evaluators: Annotated[
-        int | None, option("N", "Evaluation workers. Default: cores less one, 1 to 4.", min=1, max=64)
+        int | None, option("N", "Evaluation workers. Default: 1 to 4, by cores and memory.", min=1, max=64)
     ] = None,
     link: Annotated[bool, typer.Option(help="Print a link that signs in to the dashboard once.")] = True,
 ) -> None:
@@ -28,5 +28,6 @@ def up(
     if key_path := settings.signing_key_path():
         read_signer(key_path)  # reports a bad key once, instead of by a worker that keeps dying
     settings.check_service_settings()
+    machine.allow_more_open_files()
     configure_logs("up")
     run_stack(port, nats_port, evaluators, with_link=link)

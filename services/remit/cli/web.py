@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from remit import settings
+from remit import machine, settings
 from remit.cli.options import DEFAULT_PORT, PortOption, option
 from remit.logs import configure_logs
 from remit.runtime.local_broker import service_broker_url
@@ -18,5 +18,6 @@ def web(
     Example: remit web --port 8750
     """
     settings.check_service_settings()
+    machine.allow_more_open_files()
     configure_logs("web")
     serve(service_broker_url(), host, port)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from remit import settings
+from remit import machine, settings
 from remit.cli.options import option
 from remit.errors import usage_error
 from remit.logs import configure_logs
@@ -31,6 +31,7 @@ def worker(
             raise usage_error(f"only reporting is divided by tenant; start more {name} workers instead")
         os.environ["REMIT_REPORTING_TENANTS"] = ",".join(checked_tenant(each) or "" for each in tenant)
     settings.check_service_settings()
+    machine.allow_more_open_files()
     configure_logs(name)
     url = service_broker_url()
     asyncio.run(import_module(f"remit.{name}.worker").serve(url))

@@ -1,6 +1,5 @@
 """`remit up`: the broker, the workers and the HTTP API as children that are kept alive."""
 
-import os
 import signal
 import ssl
 import subprocess
@@ -14,7 +13,7 @@ import httpx
 import msgspec
 import structlog
 
-from remit import settings
+from remit import machine, settings
 from remit.bus.connection import Bus
 from remit.bus.sessions import issue_link
 from remit.errors import UnavailableError
@@ -28,6 +27,7 @@ from remit.runtime.children import (
 )
 from remit.runtime.local_broker import LOOPBACK, free_port, own_broker, reload_broker
 from remit.runtime.local_bus import on_bus
+from remit_schemas import limits
 from remit_schemas.queries import RunsQuery
 from remit_schemas.runs import Page, RunSummary
 from remit_schemas.subjects import WorkerName
@@ -36,10 +36,18 @@ log = structlog.get_logger()
 
 # Short, since the supervisor restarts no child while it waits.
 _ASK_SECONDS = 5
+_MOST_EVALUATORS = 4
+# What a busy evaluation worker takes, and what the other processes take besides a database.
+_EVALUATOR_BYTES, _OTHERS_BYTES = 256 * limits.MIB, 512 * limits.MIB
+
+
+def default_evaluators() -> int:
+    spare_bytes = machine.memory_bytes() - _OTHERS_BYTES - settings.database_memory()
+    return max(min(machine.cores() - 1, spare_bytes // _EVALUATOR_BYTES, _MOST_EVALUATORS), 1)
 
 
 def run_stack(port: int, nats_port: int | None, evaluators: int | None, *, with_link: bool) -> None:
-    evaluators = evaluators or min(max((os.cpu_count() or 1) - 1, 1), 4)
+    evaluators = evaluators or default_evaluators()
     stopping = threading.Event()
     for signal_number in STOP_SIGNALS:
         signal.signal(signal_number, lambda *_: stopping.set())

@@ -29,10 +29,15 @@ def open_export(store: Store, since: datetime | None) -> BinaryIO:
             with attached(db, path) as export:
                 _copy_rows(db, export, _conditions(since))
             return path.open("rb")
-    except (OSError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
-        raise UnavailableError(
-            f"the export cannot be made ({error}); free space in the data folder, or pass `--since`"
-        ) from None
+    except duckdb.OutOfMemoryException as error:
+        # The other lines advise settings that are locked here. DuckDB also raises this if it cannot spill.
+        cause, advice = (
+            str(error).partition("\n")[0],
+            "raise REMIT_DATABASE_MEMORY, free space in the data folder",
+        )
+    except (OSError, duckdb.IOException) as error:
+        cause, advice = str(error), "free space in the data folder"
+    raise UnavailableError(f"the export cannot be made ({cause}); {advice}, or pass `--since`")
 
 
 def _copy_rows(db: Connection, export: str, conditions: dict[str, str]) -> None:

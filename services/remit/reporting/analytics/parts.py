@@ -4,12 +4,11 @@ import glob
 import shutil
 import uuid
 from pathlib import Path
-from typing import Any
 
 import duckdb
 from msgspec import Struct, structs
 
-from remit.reporting.storage.database import PORTABLE_CONFIG, Connection, literal
+from remit.reporting.storage.database import Connection, connect, literal
 from remit.reporting.storage.files import sync
 from remit_schemas import limits
 
@@ -17,13 +16,6 @@ from remit_schemas import limits
 _FORMAT = "(FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE_BYTES '16MB')"
 # Publishing waits for a merge, so parts of this size or more are not merged.
 _FULL_BYTES = 8 * limits.MIB
-# Merging needs a database of its own, because the tenant's may not read these files. One thread leaves the
-# other cores to the writer.
-_MERGE_CONFIG: dict[str, Any] = PORTABLE_CONFIG | {
-    "threads": 1,
-    "memory_limit": f"{limits.DATABASE_MEMORY_BYTES}B",
-    "temp_directory": "",
-}
 
 
 class Part(Struct, frozen=True, array_like=True):
@@ -50,7 +42,8 @@ def compact(tables: dict[str, list[Part]], folder: Path) -> dict[str, list[Part]
     """Returns the same rows in fewer parts. No file is deleted."""
     if not any(map(_parts_to_merge, tables.values())):
         return tables
-    with duckdb.connect(config=_MERGE_CONFIG) as db:
+    # Merging needs a database of its own, because the tenant's may not read these files.
+    with connect(temp_directory="") as db:
         db.execute("SET enable_external_file_cache = false")
         return {table: _merge(db, table, parts, folder) for table, parts in tables.items()}
 

@@ -4,9 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import duckdb
-
-from remit.reporting.storage.database import PORTABLE_CONFIG, Connection, identifier, literal
+from remit.reporting.storage.database import Connection, connect, identifier, literal
 
 RECEIPT_TABLES = ("receipts", "checks", "actions", "effects", "changed_paths", "acceptances")
 # Each row of these tables belongs to one run, and appears once that run is complete.
@@ -63,8 +61,7 @@ def describe(db: Connection) -> dict[str, Relation]:
 
 def create_database(path: Path, relations: dict[str, Relation], define: Callable[[Relation], str]) -> None:
     """Creates a file that DuckDB 1.1 can open. `define` returns the statement for each of `TABLES`."""
-    # Handing these small statements to a second thread would double their cost.
-    with duckdb.connect(path, config=PORTABLE_CONFIG | {"threads": 1}) as db:
+    with connect(path) as db:
         db.begin()
         for name, relation in relations.items():
             statement = define(relation) if name in TABLES else str(relation.sql)

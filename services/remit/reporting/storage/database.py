@@ -1,7 +1,6 @@
 """Opening and migrating a tenant's DuckDB file, and the helpers that all its tables use."""
 
 import errno
-import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,21 +12,24 @@ from typing import Any, TypeVar
 import duckdb
 import msgspec
 
+from remit import settings
 from remit.errors import UnavailableError
 from remit_schemas import limits
 
 Connection = duckdb.DuckDBPyConnection
 Document = TypeVar("Document")
 
-# DuckDB 1.x cannot read the default file format of 2.0.
-PORTABLE_CONFIG: dict[str, Any] = {
+_CONFIG: dict[str, Any] = {
+    # DuckDB 1.x cannot read the default file format of 2.0.
     "storage_compatibility_version": "v1.0.0",
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
+    # Each database would start four of these for each of the host's cores, to read ahead from remote files.
+    "async_threads": 0,
+    # Above 64 cores, every database would pin its threads to the same first few.
+    "pin_threads": "off",
 }
-# The other workers need cores too, and handing a small statement to a second thread doubles its cost.
-_THREADS = max(1, (os.cpu_count() or 1) // 2)
 # The folders beside the file: one for files that Remit has DuckDB write, one for DuckDB's temporary data.
 SCRATCH_SUFFIX, SPILL_SUFFIX = ".scratch", ".spill"
 
@@ -39,7 +41,8 @@ DOCUMENT_COLUMNS = {
     "reevaluations": "report",
 }
 # DuckDB reads 2,048 rows of a row group at once, and a checkpoint that runs out of memory is fatal. So row
-# groups must stay small where documents are large.
+# groups must stay small where documents are large. They are sized for the least memory and not for the
+# setting, so that a file which was written with more still opens with less.
 ROW_GROUP_BYTES = limits.DATABASE_MEMORY_BYTES // 8
 _LARGE_DOCUMENT_BYTES = ROW_GROUP_BYTES // 2048
 
@@ -54,10 +57,16 @@ def migrations() -> list[str]:
     return [script.read_text("utf-8") for script in sorted(scripts, key=lambda script: script.name)]
 
 
+def connect(path: Path | str = ":memory:", **config: Any) -> Connection:
+    """The only way to DuckDB, whose defaults take every core and most of the memory for each database."""
+    sized: dict[str, Any] = {"threads": 1, "memory_limit": f"{settings.database_memory()}B"}
+    return duckdb.connect(path, config=_CONFIG | sized | config)
+
+
 def open_database(path: Path) -> Connection:
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        db = duckdb.connect(path, config=PORTABLE_CONFIG)
+        db = connect(path, threads=settings.database_threads())
     except (OSError, duckdb.IOException) as error:
         if isinstance(error, duckdb.IOException) and _is_locked(path):
             raise DatabaseBusyError(
@@ -79,7 +88,7 @@ def _is_locked(path: Path) -> bool:
 
     `duckdb.connect` gives only a message, so this tries again with ATTACH, which can give the error number.
     """
-    with duckdb.connect(config=PORTABLE_CONFIG | {"errors_as_json": True}) as db:
+    with connect(errors_as_json=True) as db:
         try:
             db.execute(f"ATTACH {literal(path)} AS probe")
         except duckdb.Error as error:
@@ -99,8 +108,6 @@ def _lock_down(db: Connection, path: Path) -> None:
     for folder in (scratch, spill):
         shutil.rmtree(folder, ignore_errors=True)  # a crash may have left files there
     db.execute(
-        f"SET memory_limit = '{limits.DATABASE_MEMORY_BYTES}B';"
-        f"SET threads = {_THREADS};"
         f"SET temp_directory = {literal(spill)};"
         f"SET allowed_directories = [{literal(scratch)}];"
         "SET allowed_configs = ['max_vacuum_tasks'];"
