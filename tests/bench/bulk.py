@@ -1,151 +1,129 @@
-"""Re-evaluating a million stored calls, and ten million, with previews meanwhile; and previews a second."""
+"""Re-evaluating a million stored calls against Remit 0.1, where the CPU time goes, and ten million."""
 
-import asyncio
-import random
-import threading
+import os
 import time
-from contextlib import closing
-from datetime import UTC, datetime
+from collections import Counter
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
-import httpx
 import msgspec
 
-from remit.evaluation.stage import reevaluate
-from remit.reporting.bulk import reevaluation_tables
-from remit.reporting.store import Store
-from remit.rules.pack import pack_hash, parse_pack
-from remit.runtime.examples import example_job
-from remit.runtime.jobs import new_run
-from remit_schemas import limits
-from remit_schemas.bulk import CallFilter, LoadPart, RecordedCall, ReevaluationJob
-from remit_schemas.messages import CallsRecorded, PacksProved, ValidReevaluation
-from remit_schemas.preview import PackHashes
-from tests.bench.figures import Figure, percentile, seconds
-from tests.stack import eventually, running_stack, submit
-from tests.support import manifest, pack, source, tool
+from remit_schemas.bulk import ReevaluationJob
+from tests.bench.bulk_inputs import airline, mixed, payments
+from tests.bench.figures import Figure
+from tests.bench.release import against_release, by_turns, versions
+from tests.stack import ended, eventually, running_stack, submit
 
-POLICIES, CALLS_PER_PART, SUSTAINED_SECONDS = 50, 5000, 20
-ARGUMENTS = {"amount": {"type": "number"}, "currency": {"type": "string"}, "to": {"type": "string"}}
-TOOLS = [tool(f"tool{n}", f"policy{n}", ARGUMENTS, ["amount"]) for n in range(POLICIES)]
+CALLS, ROUNDS = 10**6, 3
+LOAD_ID = "0" * 32
+LOOP, WRITER, READERS = "reporting's event loop", "reporting's writer", "reporting's readers"
 
 
-def rule_pack(limit):
-    """Every policy has ten rules, and a limit that differs between the packs."""
-    rules = [(f"args.to.endsWith('@blocked{n}.example')", "denied") for n in range(4)]
-    rules += [(f"args.currency == 'x{n}' && args.amount > {n}", "review") for n in range(3)]
-    rules += [(f"args.amount <= {limit}", "approved"), ("args.amount <= 5000", "review"), (None, "denied")]
-    policies = {
-        name: p for n in range(POLICIES) for name, p in pack(*rules, policy=f"policy{n}")["policies"].items()
-    }
-    return source("rules.json", {"policies": policies})
+class Round(NamedTuple):
+    seconds: float
+    # CPU seconds of each process, and of the parts of reporting.
+    processes: Counter
+    reporting: dict[str, float]
+    megabytes: float
+    result: dict
 
 
-OLD, NEW = rule_pack(100), rule_pack(1100)
+def cpu_seconds(pid, thread=None):
+    stat = Path(f"/proc/{pid}/task/{thread}/stat" if thread else f"/proc/{pid}/stat")
+    user, system = stat.read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def fill(path, count):
-    """Stores distinct calls of about 165 bytes, of which a tenth change."""
-    rng, run, parts = random.Random(1), new_run("load", "bench"), count // CALLS_PER_PART
-    text = (
-        b'{"amount":%d,"currency":"usd","note":"order %012d, returned unopened","to":"buyer%d@shop.example"}'
-    )
-    context = msgspec.Raw(b'{"channel":"chat","region":"eu-west"}')
-    with closing(Store(path)) as store:
-        for index in range(parts):
-            used = TOOLS[index % POLICIES]
-            calls = [
-                RecordedCall(
-                    used["name"], msgspec.Raw(text % (rng.randrange(10_000), n, n)), None, context, 1
-                )
-                for n in range(index * CALLS_PER_PART, (index + 1) * CALLS_PER_PART)
-            ]
-            store.record(
-                CallsRecorded(run, LoadPart("calls", "acme/shop", index, parts, manifest(used), calls))
-            )
-
-
-def in_one_process(path):
-    """The same reading, evaluating and writing, with no broker, no messages to encode and no proofs."""
-    run, packs = new_run("reevaluation", "bench"), [parse_pack(side) for side in (OLD, NEW)]
-    with closing(Store(path)) as store:
-        start = time.perf_counter()
-        store.record(ValidReevaluation(run, *packs, PackHashes(*map(pack_hash, packs)), CallFilter()))
-        with store.reading() as db:
-            plan, (_, *indexes) = reevaluation_tables.outstanding(db, run.id)
-            for first in range(0, len(indexes), limits.CHUNKS_IN_FLIGHT):
-                for chunk in reevaluation_tables.read_chunks(
-                    db, plan, indexes[first : first + limits.CHUNKS_IN_FLIGHT]
-                ):
-                    store.record(reevaluate(chunk))
-        assert store.record(PacksProved(run, [], [])) == "complete"
-        return time.perf_counter() - start
+def cpu_by_process(pids):
+    """The evaluation workers count as one."""
+    found = Counter()
+    for name, pid in pids.items():
+        found[name.rstrip("-0123456789")] += cpu_seconds(pid)
+    return found
 
 
 def peak_megabytes(pid):
-    status = dict(
-        line.split(":") for line in Path(f"/proc/{pid}/status").read_text().splitlines() if "VmHWM" in line
-    )
-    return int(status["VmHWM"].split()[0]) / 1024
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def through_nats(home, count):
-    """Seconds; the most memory of any process; and the milliseconds of each preview, sent two a second."""
-    with running_stack(home) as stack, stack.client(stack.key("bench", "admin")) as client:
-        against = client.post("/v1/packs", content=msgspec.json.encode(OLD)).json()["hash"]
-        job, latencies, done = ReevaluationJob(NEW, against=against), [], threading.Event()
-        eventually((home / "analytics/bench.duckdb").exists, 600)
+def await_quiet(stack):
+    """Opening the database, and publishing a load for analysts, are no part of a re-evaluation."""
 
-        def previews():
-            while not done.wait(0.5):
-                latencies.append(seconds(lambda: submit(client, example_job()).raise_for_status()) * 1000)
+    def is_quiet():
+        before = cpu_seconds(stack.pids()["reporting"])
+        time.sleep(1.5)
+        return cpu_seconds(stack.pids()["reporting"]) - before < 0.05
 
-        previewer, start = threading.Thread(target=previews), time.perf_counter()
-        state = submit(client, job, wait=0, route="/v1/reevaluations").json()
-        previewer.start()
+    eventually(is_quiet, 600)
+
+
+def load(home, version, workload, count):
+    """Each version stores the calls with its own code."""
+    with running_stack(home, version.env) as stack, stack.client(stack.key("bench", "admin")) as client:
+        for part in workload.parts(count):
+            client.post(f"/v1/loads/{LOAD_ID}/parts", content=msgspec.json.encode(part)).raise_for_status()
+        assert ended(client, LOAD_ID)["status"] == "complete"
+
+
+def reevaluate(home, version, workload):
+    """From sending the job to a new `remit up`, whose workers have compiled nothing, to having the result."""
+    old, new = workload.packs()
+    with running_stack(home, version.env) as stack, stack.client(stack.key("bench", "admin")) as client:
+        against = client.post("/v1/packs", content=msgspec.json.encode(old)).json()["hash"]
+        await_quiet(stack)
+        pids = stack.pids()
+        before, loop = cpu_by_process(pids), cpu_seconds(pids["reporting"], pids["reporting"])
+        start = time.perf_counter()
+        state = submit(client, ReevaluationJob(new, against=against), wait=30, route="/v1/reevaluations").json()
         while state["status"] in ("queued", "running"):
             state = client.get(f"/v1/runs/{state['run_id']}", params={"wait": 30}).json()
-        taken = time.perf_counter() - start
-        done.set()
-        previewer.join()
-        assert state["reevaluation"]["evaluated_by_origin"]["recorded"] == count, state
-        assert state["reevaluation"]["changed"] > count / 11
-        return taken, max(map(peak_megabytes, stack.pids().values())), latencies
+        taken, processes = time.perf_counter() - start, cpu_by_process(pids) - before
+        parts = {LOOP: cpu_seconds(pids["reporting"], pids["reporting"]) - loop}
+        megabytes = max(map(peak_megabytes, pids.values()))
+    for line in stack.logs():  # the last one is this run's
+        if line["event"] == "chunks done":
+            parts |= {WRITER: line["storing_cpu_seconds"], READERS: line["reading_cpu_seconds"]}
+    return Round(taken, processes, parts, megabytes, state["reevaluation"])
 
 
-async def previews_per_second(url, key):
-    body, ended = msgspec.json.encode(example_job()), []
-    async with httpx.AsyncClient(
-        base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=90
-    ) as client:
-
-        async def keep_sending():
-            while time.perf_counter() < deadline:
-                answer = await client.post("/v1/previews?wait=60", content=body)
-                assert answer.json()["status"] == "complete"
-                ended.append(datetime.now(UTC))
-
-        deadline = time.perf_counter() + SUSTAINED_SECONDS
-        await asyncio.gather(*(keep_sending() for _ in range(8)))
-    return (len(ended) - 1) / (ended[-1] - ended[0]).total_seconds()
+def division(rounds):
+    """What only one core at a time can do limits the number of evaluation workers that are of use."""
+    processes = {name: median(each.processes[name] for each in rounds) for name in rounds[0].processes}
+    parts = {name: median(each.reporting[name] for each in rounds) for name in rounds[0].reporting}
+    for name in sorted(processes, key=processes.get, reverse=True):
+        yield Figure(f"  CPU of {name}", processes[name], "s")
+        if name == "reporting":
+            yield from (Figure(f"    {part}", seconds, "s") for part, seconds in parts.items())
+    busiest = max(parts[LOOP], parts[WRITER], processes["nats-server"])
+    yield Figure("  evaluation against the busiest of loop, writer and broker", processes["evaluation"] / busiest, "x")
 
 
-def measure(folder, counts=(10**6, 10**7)):
-    with running_stack(folder / "sustained") as stack:
-        rate = asyncio.run(previews_per_second(stack.url, stack.key("bench")))
-    yield Figure(f"small previews, 8 clients for {SUSTAINED_SECONDS} s", rate, "a second", at_least=25)
-    earlier = None
-    for count in counts:
-        home = folder / f"bulk-{count}"
-        fill(home / "tenants/bench/remit.duckdb", count)
-        taken, memory, latencies = through_nats(home, count)
-        yield Figure(f"{count:,} stored calls, through NATS", taken, "s")
-        if earlier is None:
-            alone = in_one_process(home / "tenants/bench/remit.duckdb")
-            yield Figure("  in one process", alone, "s")
-            yield Figure("  through NATS against one process", taken / alone, "x", at_most=3)
-        else:
-            yield Figure("  against a tenth as many", taken / earlier, "x", at_most=11)
-        yield Figure("  the most memory of any process", memory, "MB", at_most=600)
-        yield Figure("  a small preview meanwhile, p95", percentile(latencies, 0.95), "ms", at_most=500)
-        earlier = taken
+def compare(folder, workload, count):
+    """Yields the figures, and returns the work tree's seconds."""
+    homes = {version: folder / f"{workload.name}-{version.name}" for version in versions(folder)}
+    for version, home in homes.items():
+        load(home, version, workload, count)
+    released, current = by_turns(folder, lambda version: reevaluate(homes[version], version, workload), ROUNDS)
+    for member in ("evaluated", "changed", "transitions", "by_tool", "by_rule"):
+        assert all(each.result[member] == released[0].result[member] for each in current), member
+    assert current[0].result["evaluated"] == count
+    name = f"{count:,} calls, {workload.name}, of which {current[0].result['changed'] / count:.0%} change"
+    times = [[each.seconds for each in rounds] for rounds in (released, current)]
+    yield from against_release(name, *times, at_most=0.5)
+    yield from division(current)
+    yield Figure("  the most memory of any process", max(r.megabytes for r in current), "MB", at_most=600)
+    return median(times[1])
+
+
+def measure(folder, count=CALLS):
+    seconds = yield from compare(folder, payments(), count)
+    for workload in filter(None, (mixed(), airline())):
+        yield from compare(folder, workload, count)
+    _, work_tree = versions(folder)
+    load(folder / "large", work_tree, payments(), 10 * count)
+    large = reevaluate(folder / "large", work_tree, payments())
+    yield Figure(f"{10 * count:,} calls, payments", large.seconds, "s")
+    yield Figure("  against a tenth as many", large.seconds / seconds, "x", at_most=11)
+    yield from division([large])
+    yield Figure("  the most memory of any process", large.megabytes, "MB", at_most=600)
