@@ -219,7 +219,7 @@ class Definition(Struct):
 
 
 class CallChunk(RunMessage):
-    """Reporting to evaluation: stored calls, with just the definitions and policies that they use.
+    """Reporting to evaluation in Remit 0.1: one chunk of stored calls. It may still wait in a queue.
 
     `calls` is a JSON array of `[call id, definition id, agent_id, tool_args, context]`.
     """
@@ -231,6 +231,24 @@ class CallChunk(RunMessage):
     calls: Raw
 
 
+class ChunkRules(Struct):
+    """Just the policies and definitions that some stored calls use."""
+
+    base: RulePack | None
+    head: RulePack
+    definitions: dict[int, Definition]
+
+
+class PackedChunks(RunMessage):
+    """Reporting to evaluation: chunks of stored calls. All bytes are JSON, compressed with Zstandard.
+
+    `rules` is a `ChunkRules`. `calls` has each chunk by its index, in the form of a `CallChunk`'s calls.
+    """
+
+    rules: bytes
+    calls: dict[int, bytes]
+
+
 class ChunkDecided(RunMessage):
     """Evaluation to reporting. A change is a call's id, and where in `outcomes` before and after are."""
 
@@ -239,6 +257,12 @@ class ChunkDecided(RunMessage):
     changes: list[tuple[int, int, int]]
     # The policy of each definition in the chunk.
     policy_ids: dict[int, str | None] = {}
+    # The other chunks that this answers.
+    other_indexes: list[int] = []
+
+    @property
+    def indexes(self) -> list[int]:
+        return [self.index, *self.other_indexes]
 
 
 class PacksToProve(RunMessage):

@@ -75,7 +75,9 @@ def reevaluate(home, version, workload):
         pids = stack.pids()
         before, loop = cpu_by_process(pids), cpu_seconds(pids["reporting"], pids["reporting"])
         start = time.perf_counter()
-        state = submit(client, ReevaluationJob(new, against=against), wait=30, route="/v1/reevaluations").json()
+        state = submit(
+            client, ReevaluationJob(new, against=against), wait=30, route="/v1/reevaluations"
+        ).json()
         while state["status"] in ("queued", "running"):
             state = client.get(f"/v1/runs/{state['run_id']}", params={"wait": 30}).json()
         taken, processes = time.perf_counter() - start, cpu_by_process(pids) - before
@@ -96,7 +98,9 @@ def division(rounds):
         if name == "reporting":
             yield from (Figure(f"    {part}", seconds, "s") for part, seconds in parts.items())
     busiest = max(parts[LOOP], parts[WRITER], processes["nats-server"])
-    yield Figure("  evaluation against the busiest of loop, writer and broker", processes["evaluation"] / busiest, "x")
+    yield Figure(
+        "  evaluation against the busiest of loop, writer and broker", processes["evaluation"] / busiest, "x"
+    )
 
 
 def compare(folder, workload, count):
@@ -104,7 +108,9 @@ def compare(folder, workload, count):
     homes = {version: folder / f"{workload.name}-{version.name}" for version in versions(folder)}
     for version, home in homes.items():
         load(home, version, workload, count)
-    released, current = by_turns(folder, lambda version: reevaluate(homes[version], version, workload), ROUNDS)
+    released, current = by_turns(
+        folder, lambda version: reevaluate(homes[version], version, workload), ROUNDS
+    )
     for member in ("evaluated", "changed", "transitions", "by_tool", "by_rule"):
         assert all(each.result[member] == released[0].result[member] for each in current), member
     assert current[0].result["evaluated"] == count

@@ -81,7 +81,12 @@ def mixed(policies=200):
         drawn = random_call(rng)
         order = {"id": f"{rng.getrandbits(64):016x}", "lines": [{"sku": rng.randrange(9999), "count": 1}]}
         context = {"session": f"s{n // 20}"}
-        return f"tool{rng.randrange(policies)}", drawn["tool_args"] | {"order": order}, drawn["agent_id"], context
+        return (
+            f"tool{rng.randrange(policies)}",
+            drawn["tool_args"] | {"order": order},
+            drawn["agent_id"],
+            context,
+        )
 
     return Workload("mixed", tools, old, new, call)
 
@@ -92,7 +97,9 @@ def airline():
     if not (trace := folder / "tau-airline.calls.jsonl").exists():
         return None
     rows = [json.loads(line) for line in trace.read_text().splitlines()]
-    listed = [entry["function"] for entry in json.loads((folder / "tau-airline.openai.json").read_text())["tools"]]
+    listed = [
+        entry["function"] for entry in json.loads((folder / "tau-airline.openai.json").read_text())["tools"]
+    ]
     tools = [tool(each["name"], each["name"], args_schema=each["parameters"]) for each in listed]
 
     def rules(cabins, first_letters, passengers):

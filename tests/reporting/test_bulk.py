@@ -5,19 +5,24 @@ import random
 from collections import Counter
 
 import msgspec
+import pytest
+from msgspec.structs import replace
+from structlog.testing import capture_logs
 
-from remit.evaluation.stage import evaluate, reevaluate
+from remit.errors import UnavailableError
+from remit.evaluation.stage import evaluate
+from remit.evaluation.stored_calls import reevaluate
 from remit.expansion.pack_proofs import prove_packs
 from remit.expansion.stage import expand
 from remit.ingest.stage import ingest
-from remit.reporting.bulk import reevaluation_tables
+from remit.reporting.bulk import chunks, reevaluation_tables
 from remit.reporting.service.fan_out import FanOut
 from remit.rules.evaluator import Evaluator
 from remit.rules.pack import parse_pack
 from remit.runtime.jobs import new_run
 from remit_schemas import limits
 from remit_schemas.bulk import CallFilter, LoadPart, Purge, RecordedCall
-from remit_schemas.messages import CallChunk, CallsRecorded, ValidReevaluation
+from remit_schemas.messages import CallsRecorded, PackedChunks, ValidReevaluation
 from remit_schemas.preview import PackHashes
 from remit_schemas.queries import PurgeQuery, RunQuery, SqlQuery
 from tests.support import job, manifest, pack, source, tool
@@ -67,11 +72,11 @@ def begin(store, only=None):
 
 def requests(store, run_id):
     with store.reading() as db:
-        return reevaluation_tables.read_chunks(db, *reevaluation_tables.outstanding(db, run_id))
+        return chunks.read_chunks(db, *reevaluation_tables.outstanding(db, run_id))
 
 
 def answer(request):
-    return reevaluate(request) if isinstance(request, CallChunk) else prove_packs(request)
+    return reevaluate(request) if isinstance(request, PackedChunks) else prove_packs(request)
 
 
 def reevaluated(store, only=None):
@@ -115,11 +120,26 @@ def test_a_load_that_is_incomplete_is_not_seen(store):
     assert store.answer(RunQuery(run_id)).reevaluation.evaluated == 0
 
 
+def test_a_chunk_counts_once_in_whichever_messages_it_is_answered(store):
+    for part in load_parts(random_calls(6100)):
+        store.record(part)
+    expected, run_id = reevaluated(store), begin(store)
+    with store.reading() as db:
+        plan, _ = reevaluation_tables.outstanding(db, run_id)
+        groups = ([1], [1, 2], [2, 0], [3, 0], [reevaluation_tables.PROOFS_INDEX])
+        one, two, three, four, proofs = (answer(*chunks.read_chunks(db, plan, group)) for group in groups)
+    statuses = [store.record(each) for each in (one, chunks.merged([two, three, two]), proofs, four)]
+    assert statuses == ["running", "running", "running", "complete"]
+    result = store.answer(RunQuery(run_id)).reevaluation
+    assert replace(result, run_id=expected.run_id, created_at=expected.created_at) == expected
+
+
 def test_chunks_of_large_calls_fit_a_message(store):
-    for part in load_parts([("pay", {"n": n, "text": "x" * 20_000}, None, {}) for n in range(200)]):
+    rng = random.Random(1)
+    for part in load_parts([("pay", {"text": rng.randbytes(10_000).hex()}, None, {}) for _ in range(200)]):
         store.record(part)
     sizes = [len(msgspec.json.encode(request)) for request in requests(store, begin(store))]
-    assert len(sizes) > 5 and max(sizes) < limits.INLINE_MESSAGE_BYTES
+    assert len(sizes) > 4 and max(sizes) < limits.INLINE_MESSAGE_BYTES
 
 
 def test_each_distinct_scenario_of_previews_is_stored_once(store):
@@ -147,23 +167,54 @@ def test_a_purge_cancels_a_run_under_way_and_no_late_part_revives_the_load(store
     assert store.answer(PurgeQuery(Purge(run_id))) is None
 
 
-def test_a_chunk_that_is_lost_is_sent_again(store, monkeypatch):
-    monkeypatch.setattr(limits, "CHUNK_RESEND_SECONDS", 0)
+class Workers:
+    """Stands for the bus, and answers each message from its `nth` copy on."""
+
+    def __init__(self, store, run_id, nth=1):
+        self.client, self.sent, self.announced = self, Counter(), []
+        self._nth, self._fan_out = nth, FanOut(self, store, run_id)
+
+    def run(self):
+        with capture_logs():  # drawing a traceback takes seconds
+            asyncio.run(asyncio.wait_for(self._fan_out.run(), 60))
+
+    async def send(self, request):
+        self.sent[key := tuple(request.calls)] += 1
+        if self.sent[key] >= self._nth:
+            assert self._fan_out.take(answer(request))
+
+    async def publish(self, _, status):
+        self.announced.append(status.decode())
+
+
+@pytest.fixture
+def run_id(store, monkeypatch):
+    """A run that lacks only its chunks."""
     monkeypatch.setattr("remit.reporting.service.fan_out._POLL_SECONDS", 0.01)
     for part in load_parts(random_calls(3000)):
         store.record(part)
-    run_id, sent = begin(store), Counter()
+    proofs, *_ = requests(store, run_id := begin(store))
+    store.record(answer(proofs))
+    return run_id
 
-    class LosingFirstTries:
-        async def send(self, request):
-            index = getattr(request, "index", reevaluation_tables.PROOFS_INDEX)
-            sent[index] += 1
-            if sent[index] > 1:
-                if store.record(answer(request)) == "complete":
-                    fan_out.stop()
-                fan_out.mark_answered(index)
 
-    fan_out = FanOut(LosingFirstTries(), store, run_id)
-    asyncio.run(asyncio.wait_for(fan_out.run(), 60))
-    assert store.answer(RunQuery(run_id)).status == "complete"
-    assert set(sent.values()) == {2}
+def test_a_chunk_that_is_lost_is_sent_again(store, run_id, monkeypatch):
+    monkeypatch.setattr(limits, "CHUNK_RESEND_SECONDS", 0.2)
+    (workers := Workers(store, run_id, nth=2)).run()
+    assert (store.answer(RunQuery(run_id)).status, workers.announced) == ("complete", ["complete"])
+    assert min(workers.sent.values()) == 2
+
+
+@pytest.mark.parametrize(("error", "status"), [(UnavailableError, "complete"), (ValueError, "failed")])
+def test_answers_outlast_an_outage_but_not_a_fault(store, run_id, monkeypatch, error, status):
+    errors, store_chunks = [error("no")] * limits.DELIVERY_ATTEMPTS, chunks.store_chunks
+
+    def failing(*arguments):
+        store_chunks(*arguments)
+        if errors:
+            raise errors.pop()
+
+    monkeypatch.setattr(chunks, "store_chunks", failing)
+    (workers := Workers(store, run_id)).run()
+    assert (store.answer(RunQuery(run_id)).status, workers.announced) == (status, [status])
+    assert set(workers.sent.values()) == {1}

@@ -1,7 +1,8 @@
 """Running a stage on a delivery. Decoding its input and encoding its output stay off the event loop too."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from types import UnionType
+from typing import TypeVar, get_args
 
 import msgspec
 import structlog
@@ -26,13 +27,16 @@ def decode_message(body: bytes, tenant: str, decoder: msgspec.json.Decoder[Messa
     return message
 
 
-async def send_results(delivery: Delivery, input_type: type[RunMessage], results: list[Envelope]) -> None:
+async def send_results(
+    delivery: Delivery, input_type: type[RunMessage] | UnionType, results: list[Envelope]
+) -> None:
     for result in results:
         await delivery.bus.publish(*result)
-    log.info("handled", message=input_type.__name__, sent=len(results))
+    name = get_args(input_type)[0].__name__ if isinstance(input_type, UnionType) else input_type.__name__
+    log.info("handled", message=name, sent=len(results))
 
 
-def relay(input_type: type[Message], stage: Callable[[Message], RunMessage]) -> Handler:
+def relay(input_type: type[Message] | UnionType, stage: Callable[[Message], RunMessage]) -> Handler:
     """A handler that publishes what a stage returns. The stage must pickle, so it cannot be a lambda."""
 
     async def handle(delivery: Delivery) -> None:
@@ -43,6 +47,6 @@ def relay(input_type: type[Message], stage: Callable[[Message], RunMessage]) -> 
 
 
 def _run_stage(
-    body: bytes, tenant: str, input_type: type[Message], stage: Callable[[Message], RunMessage]
+    body: bytes, tenant: str, input_type: type[Message] | UnionType, stage: Callable[[Message], RunMessage]
 ) -> Envelope:
     return envelope(stage(decode_message(body, tenant, msgspec.json.Decoder(input_type))))

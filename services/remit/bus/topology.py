@@ -21,7 +21,13 @@ MESSAGE_ID_HEADER = api.Header.MSG_ID.value
 # A preview's batches after the first have their own lane, so that small previews do not wait behind them.
 Lane = RunKind | Literal["preview-large"]
 
-_ReevaluationPart = messages.CallChunk | messages.ChunkDecided | messages.PacksToProve | messages.PacksProved
+_ReevaluationPart = (
+    messages.CallChunk
+    | messages.PackedChunks
+    | messages.ChunkDecided
+    | messages.PacksToProve
+    | messages.PacksProved
+)
 
 _RECEIVER: dict[type[messages.RunMessage], WorkerName] = {
     messages.ValidPreview: "expansion",
@@ -32,6 +38,7 @@ _RECEIVER: dict[type[messages.RunMessage], WorkerName] = {
     messages.ReceiptIssued: "reporting",
     messages.ValidReevaluation: "reporting",
     messages.CallChunk: "evaluation",
+    messages.PackedChunks: "evaluation",
     messages.ChunkDecided: "reporting",
     messages.PacksToProve: "expansion",
     messages.PacksProved: "reporting",

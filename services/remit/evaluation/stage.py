@@ -1,16 +1,11 @@
-"""Decides the scenarios of a preview, and the stored calls of a re-evaluation, at base and at head."""
+"""Decides the scenarios of a preview at base and at head."""
 
-import msgspec
 from msgspec.structs import replace
 
-from remit.formats.dropped_fields import with_dropped_optional
 from remit.rules.evaluator import Evaluator, rule_error
-from remit_schemas.manifest import JsonObject
-from remit_schemas.messages import CallChunk, ChunkDecided, DecisionBatch, ScenarioBatch
+from remit_schemas.messages import DecisionBatch, ScenarioBatch
 from remit_schemas.preview import DecidedScenario
 from remit_schemas.rules import Outcome
-
-_CALLS = msgspec.json.Decoder(list[tuple[int, int, str | None, JsonObject, JsonObject]])
 
 
 def evaluate(batch: ScenarioBatch) -> DecisionBatch:
@@ -42,23 +37,3 @@ def _without_quoted_value(outcome: Outcome) -> Outcome:
     if outcome.cause == "invalid_call":
         return replace(outcome, reason="the arguments do not fit the schema")
     return outcome
-
-
-def reevaluate(chunk: CallChunk) -> ChunkDecided:
-    deciders = {}
-    for number, definition in chunk.definitions.items():
-        tools = [with_dropped_optional(definition.tool)] if definition.tool else []
-        manifest = {"agent_id": definition.agent_id, "tools": tools}
-        base, head = Evaluator(manifest, chunk.base), Evaluator(manifest, chunk.head)
-        deciders[number] = definition.tool_name, base.decide, head.decide
-    positions: dict[Outcome, int] = {}
-    changes = []
-    for call_id, number, agent_id, arguments, context in _CALLS.decode(chunk.calls):
-        name, decide_before, decide_after = deciders[number]
-        before = decide_before(name, arguments, agent_id, context)
-        after = decide_after(name, arguments, agent_id, context)
-        if before.decision != after.decision:
-            first = positions.setdefault(before, len(positions))
-            changes.append((call_id, first, positions.setdefault(after, len(positions))))
-    policy_ids = {number: (each.tool or {}).get("policy_id") for number, each in chunk.definitions.items()}
-    return ChunkDecided(chunk.run, chunk.index, list(positions), changes, policy_ids)

@@ -2,8 +2,9 @@
 
 from remit.bus.stages import relay
 from remit.bus.worker import Worker
-from remit.evaluation.stage import evaluate, reevaluate
-from remit_schemas.messages import CallChunk, ScenarioBatch
+from remit.evaluation.stage import evaluate
+from remit.evaluation.stored_calls import reevaluate
+from remit_schemas.messages import CallChunk, PackedChunks, ScenarioBatch
 
 
 async def serve(nats_url: str) -> None:
@@ -11,5 +12,5 @@ async def serve(nats_url: str) -> None:
     handle = relay(ScenarioBatch, evaluate)
     worker.consume("preview", handle)
     worker.consume("preview-large", handle)
-    worker.consume("reevaluation", relay(CallChunk, reevaluate))
+    worker.consume("reevaluation", relay(PackedChunks | CallChunk, reevaluate))
     await worker.run()

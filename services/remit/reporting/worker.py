@@ -18,7 +18,7 @@ from remit.bus.stages import decode_message
 from remit.bus.worker import Worker
 from remit.errors import UnavailableError
 from remit.reporting.analytics.publisher import freshness, publish, update_catalog
-from remit.reporting.bulk.reevaluation_tables import PROOFS_INDEX, under_way
+from remit.reporting.bulk.reevaluation_tables import under_way
 from remit.reporting.service.abandoned_loads import keep_ending_loads
 from remit.reporting.service.downloads import Downloads
 from remit.reporting.service.fan_out import FanOut
@@ -85,12 +85,15 @@ class _Reporter:
     async def record(self, delivery: Delivery) -> None:
         message = await asyncio.to_thread(decode_message, await delivery.body(), delivery.run.tenant, _INPUTS)
         run = message.run
+        fan_out = self._fan_outs.get((run.tenant, run.id))
+        if isinstance(message, ChunkDecided) and fan_out and fan_out.take(message):
+            return
         status = await asyncio.to_thread(lambda: self._stores.of(run.tenant).record(message))
         if isinstance(message, ValidReevaluation):
             self._start_fan_out(delivery.bus, run.tenant, run.id)
         elif fan_out := self._fan_outs.get((run.tenant, run.id)):
             if isinstance(message, ChunkDecided | PacksProved):
-                fan_out.mark_answered(message.index if isinstance(message, ChunkDecided) else PROOFS_INDEX)
+                fan_out.mark_answered(message)
             if status in ENDED:
                 fan_out.stop()
         if status in ENDED:

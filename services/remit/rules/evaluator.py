@@ -30,6 +30,8 @@ _OVER_BUDGET = "arguments cannot be checked: a pattern of the schema takes more 
 _ALWAYS_VALID = frozenset({str, int, bool, type(None)})
 # Compiling a policy costs about as much as it saves on this many calls.
 CALLS_BEFORE_COMPILING = 200
+# What a compiled policy raises. Only the closures know what an error means.
+FAST_PATH_ERRORS = (LookupError, TypeError, AttributeError, UnicodeError)
 
 
 @lru_cache(maxsize=4096)
@@ -38,7 +40,7 @@ def _compiled(when: str | None) -> Closure:
     return compile_condition(parse_condition(when or "true"))
 
 
-class _Rules:
+class Rules:
     """The rules of one policy, and the outcome if none holds."""
 
     __slots__ = ("_calls", "_closures", "_otherwise", "_trees", "try_fast")
@@ -60,6 +62,12 @@ class _Rules:
             self.try_fast = compile_policy(self._trees, self._otherwise)
         return self.decide(*scope)
 
+    def outcome(self, arguments: JsonObject, tool: JsonObject, agent_id: str, context: JsonObject) -> Outcome:
+        try:
+            return self.try_fast(arguments, tool, agent_id, context)
+        except FAST_PATH_ERRORS:
+            return self.decide(arguments, tool, agent_id, context)
+
     def decide(self, *scope: Any) -> Outcome:
         for holds, outcome in self._closures:
             if (result := holds(scope)) is False:
@@ -72,7 +80,7 @@ class _Rules:
 
 
 # The checks for the calls to one tool: its entry, the test of its schema, and its rules.
-_Guard = tuple[JsonObject, Callable[[JsonObject], Outcome | None] | None, _Rules]
+_Guard = tuple[JsonObject, Callable[[JsonObject], Outcome | None] | None, Rules]
 
 
 class Evaluator:
@@ -87,7 +95,7 @@ class Evaluator:
         self._agent_id = (manifest or {}).get("agent_id") or ""
         self._pack = pack
         self._guards: dict[str, _Guard] = {}
-        self._policies: dict[str | None, _Rules] = {None: _Rules([], UNGUARDED)}
+        self._policies: dict[str | None, Rules] = {}
 
     @classmethod
     def from_files(
@@ -149,7 +157,7 @@ class Evaluator:
         try:
             decide = rules.try_fast
             return decide(tool_args, tool, agent_id, context)
-        except (LookupError, TypeError, AttributeError, UnicodeError):  # the closures know what errors mean
+        except FAST_PATH_ERRORS:  # as `Rules.outcome`, less one call
             return rules.decide(tool_args, tool, agent_id, context)
 
     def warnings(self) -> list[str]:
@@ -164,15 +172,19 @@ class Evaluator:
 
     def _guard(self, tool: JsonObject) -> _Guard:
         if (policy_id := tool.get("policy_id")) not in self._policies:
-            self._policies[policy_id] = self._rules(tool["policy_id"])
+            self._policies[policy_id] = Rules(*rules_and_default(policy_id, self._pack))
         return tool, _argument_check(schema_of(tool)), self._policies[policy_id]
 
-    def _rules(self, policy_id: str) -> _Rules:
-        policy = self._pack.policies.get(policy_id) if self._pack else None
-        if policy is None:
-            cause = "is not in the rule pack" if self._pack else "is unknown without a rule pack"
-            return _Rules([], Outcome("no_match", None, f"policy {quote(policy_id)} {cause}"))
-        return _Rules(policy.rules, Outcome("no_match", None, f"no rule of {quote(policy_id)} holds"))
+
+def rules_and_default(policy_id: str | None, pack: RulePack | None) -> tuple[list[Rule], Outcome]:
+    """A policy's rules, and the outcome if none holds."""
+    if policy_id is None:
+        return [], UNGUARDED
+    policy = pack.policies.get(policy_id) if pack else None
+    if policy is None:
+        cause = "is not in the rule pack" if pack else "is unknown without a rule pack"
+        return [], Outcome("no_match", None, f"policy {quote(policy_id)} {cause}")
+    return policy.rules, Outcome("no_match", None, f"no rule of {quote(policy_id)} holds")
 
 
 def rule_error(rule_id: str | None, error: str) -> Outcome:

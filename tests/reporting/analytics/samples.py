@@ -11,7 +11,8 @@ import msgspec
 from msgspec.structs import replace
 
 from remit import settings
-from remit.evaluation.stage import evaluate, reevaluate
+from remit.evaluation.stage import evaluate
+from remit.evaluation.stored_calls import reevaluate
 from remit.expansion.pack_proofs import prove_packs
 from remit.expansion.stage import expand
 from remit.formats.concerns import Concerns
@@ -20,12 +21,12 @@ from remit.reconciliation.accepting import accept
 from remit.reconciliation.stage import reconcile
 from remit.reporting.analytics.export import open_export
 from remit.reporting.analytics.schema import TABLES
-from remit.reporting.bulk import reevaluation_tables
+from remit.reporting.bulk import chunks, reevaluation_tables
 from remit.rules.pack import pack_hash, parse_pack
 from remit.runtime.examples import example, example_job, example_reconciliation
 from remit.runtime.jobs import new_run
 from remit_schemas.bulk import CallFilter, LoadPart, PackEvent, RecordedCall, Sighting
-from remit_schemas.messages import CallChunk, CallsRecorded, ValidReconciliation, ValidReevaluation
+from remit_schemas.messages import CallsRecorded, PackedChunks, ValidReconciliation, ValidReevaluation
 from remit_schemas.preview import PackHashes
 from remit_schemas.queries import Accepted, AcceptQuery, RunQuery
 from tests.support import write
@@ -84,8 +85,8 @@ def add_reevaluation(store):
     run, hashes = new_run("reevaluation", TENANT), PackHashes(pack_hash(base), pack_hash(head))
     store.record(ValidReevaluation(run, base, head, hashes, CallFilter()))
     with store.reading() as db:
-        work = reevaluation_tables.read_chunks(db, *reevaluation_tables.outstanding(db, run.id))
-    return record(store, [reevaluate(m) if isinstance(m, CallChunk) else prove_packs(m) for m in work])
+        work = chunks.read_chunks(db, *reevaluation_tables.outstanding(db, run.id))
+    return record(store, [reevaluate(m) if isinstance(m, PackedChunks) else prove_packs(m) for m in work])
 
 
 def add_activation(store):

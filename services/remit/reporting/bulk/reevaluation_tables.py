@@ -1,6 +1,5 @@
-"""A re-evaluation under way: which calls it covers, their chunks, and the changes that come back."""
+"""A re-evaluation under way: which calls it covers, and which of their chunks are still to do."""
 
-from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -10,7 +9,7 @@ from remit.formats.manifest import tools_by_name
 from remit.reporting.bulk import receipt_calls
 from remit.reporting.storage import run_table
 from remit.reporting.storage.call_tables import calls_since, definition_ids, definitions_by_id, tools_of
-from remit.reporting.storage.database import Connection, among, append, counter, json_cell, stored_time
+from remit.reporting.storage.database import Connection, append, counter, json_cell, stored_time
 from remit.reporting.storage.preview_tables import LatestPreview, latest_previews
 from remit.reporting.storage.span_tables import of_agent
 from remit.rules.pack_changes import policy_changes
@@ -18,14 +17,10 @@ from remit.text import plural
 from remit_schemas import limits
 from remit_schemas.bulk import RECORDED, Counts
 from remit_schemas.messages import (
-    CallChunk,
-    ChunkDecided,
     Definition,
     PacksProved,
-    PacksToProve,
     ValidReevaluation,
 )
-from remit_schemas.rules import RulePack
 
 # The index under which the ledger records the proofs. Those of the chunks start at 0.
 PROOFS_INDEX = -1
@@ -156,6 +151,12 @@ def _policy_values(plan: Plan) -> dict[str, Any]:
     return {"policies": json_cell(plan.changed_policies), "placeholders": json_cell(list(plan.bindings))}
 
 
+def calls_to_decide(plan: Plan) -> tuple[str, dict[str, Any]]:
+    """Like `_selection`, but only the calls whose policy has changed."""
+    condition, values = _selection(plan)
+    return f"{condition} AND {_HAS_CHANGED_POLICY}", values | _policy_values(plan)
+
+
 def _selection(plan: Plan) -> tuple[str, dict[str, Any]]:
     """The SQL condition for the calls that the run covers, and its parameters."""
     only = plan.job.only
@@ -193,69 +194,6 @@ def outstanding(db: Connection, run_id: str) -> tuple[Plan, list[int]] | None:
         return None
     plan, done = msgspec.json.decode(rows[0][0], type=Plan), set(rows[0][1] or ())
     return plan, [index for index in (PROOFS_INDEX, *plan.chunks) if index not in done]
-
-
-def read_chunks(db: Connection, plan: Plan, indexes: Sequence[int]) -> list[CallChunk | PacksToProve]:
-    """DuckDB writes the JSON of the calls, so that no row becomes a Python object here."""
-    job, chunks = plan.job, [index for index in indexes if index != PROOFS_INDEX]
-    messages: list[CallChunk | PacksToProve] = []
-    if PROOFS_INDEX in indexes:
-        latest = definitions_by_id(db, plan.definition_ids[-limits.TOOLS_PROVED_PER_RUN :])
-        tools, tested = list(latest.values()), list(definitions_by_id(db, plan.tested_ids).values())
-        messages.append(PacksToProve(job.run, job.base, job.head, tools, plan.has_unknown_tools, tested))
-    if not chunks:
-        return messages
-    condition, values = _selection(plan)
-    size = limits.CALLS_PER_CHUNK
-    rows = db.execute(
-        f"""
-        SELECT call_id // {size} AS chunk, list(DISTINCT definition_id), encode(string_agg(concat(
-            '[', call_id, ',', definition_id, ',', if(names_agent, to_json(agent_id)::VARCHAR, 'null'),
-            ',', tool_args, ',', context, ']'
-        ), ','))
-        FROM stored_calls
-        WHERE call_id BETWEEN {min(chunks) * size} AND {max(chunks) * size + size - 1}
-            AND {among("chunk", chunks)} AND {condition} AND {_HAS_CHANGED_POLICY}
-        GROUP BY chunk
-        """,
-        values | _policy_values(plan),
-    ).fetchall()
-    found = {index: (ids, calls) for index, ids, calls in rows}
-    known = definitions_by_id(db, {plan.bindings.get(n, n) for ids, _ in found.values() for n in ids})
-    for index in chunks:
-        ids, calls = found.get(index, ([], b""))
-        definitions = {number: known[plan.bindings.get(number, number)] for number in ids}
-        used = {definition.tool.get("policy_id") for definition in definitions.values() if definition.tool}
-        base, head = job.base and _subset(job.base, used), _subset(job.head, used)
-        messages.append(CallChunk(job.run, index, base, head, definitions, msgspec.Raw(b"[%b]" % calls)))
-    return messages
-
-
-def _subset(pack: RulePack, policy_ids: set[Any]) -> RulePack:
-    return RulePack({name: pack.policies[name] for name in policy_ids if name in pack.policies})
-
-
-def store_chunk(db: Connection, run_number: int, chunk: ChunkDecided) -> None:
-    if not run_table.add_to_ledger(db, run_number, chunk.index) or not chunk.changes:
-        return
-    first = chunk.index * limits.CALLS_PER_CHUNK
-    db.execute(
-        f"""
-        INSERT INTO stored_decision_changes
-        SELECT $run_id, {run_number}, call_id, source, repository, calls.agent_id, calls.tool_name,
-            ($policy_ids::JSON::MAP(INTEGER, VARCHAR))[definition_id], occurrences,
-            before.decision, before.rule, before.reason, after.decision, after.rule, after.reason
-        FROM (
-            SELECT change[1] AS call_id, outcomes[change[2] + 1] AS before, outcomes[change[3] + 1] AS after
-            FROM (SELECT unnest($changes::JSON::BIGINT[][]) AS change),
-                (SELECT $outcomes::JSON::STRUCT(decision VARCHAR, rule VARCHAR, reason VARCHAR)[] AS outcomes)
-        )
-        JOIN (FROM stored_calls WHERE call_id BETWEEN {first} AND {first + limits.CALLS_PER_CHUNK - 1}) calls
-            USING (call_id)
-        """,
-        {"run_id": chunk.run.id}
-        | {name: json_cell(getattr(chunk, name)) for name in ("changes", "outcomes", "policy_ids")},
-    )
 
 
 def store_proofs(db: Connection, run_number: int, proved: PacksProved) -> None:

@@ -1,0 +1,117 @@
+"""A re-evaluation's chunks: reading their calls, and storing the changes that come back."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from remit.formats.packed_chunks import compress, compress_rules
+from remit.reporting.bulk.reevaluation_tables import PROOFS_INDEX, Plan, calls_to_decide
+from remit.reporting.storage.call_tables import definitions_by_id
+from remit.reporting.storage.database import Connection, among, json_cell
+from remit_schemas import limits
+from remit_schemas.messages import ChunkDecided, ChunkRules, PackedChunks, PacksToProve
+from remit_schemas.rules import Outcome, RulePack
+
+_SIZE = limits.CALLS_PER_CHUNK
+# Base64 adds a third, and the rules need room too.
+_PACKED_BYTES = limits.INLINE_MESSAGE_BYTES * 3 // 5
+
+
+def read_chunks(db: Connection, plan: Plan, indexes: Sequence[int]) -> list[PackedChunks | PacksToProve]:
+    job, chunks = plan.job, [index for index in indexes if index != PROOFS_INDEX]
+    messages: list[PackedChunks | PacksToProve] = []
+    if PROOFS_INDEX in indexes:
+        latest = definitions_by_id(db, plan.definition_ids[-limits.TOOLS_PROVED_PER_RUN :])
+        tools, tested = list(latest.values()), list(definitions_by_id(db, plan.tested_ids).values())
+        messages.append(PacksToProve(job.run, job.base, job.head, tools, plan.has_unknown_tools, tested))
+    if not chunks:
+        return messages
+    found = _calls(db, plan, chunks)
+    known = definitions_by_id(db, {plan.bindings.get(n, n) for ids, _ in found.values() for n in ids})
+    for calls in _fitting_a_message({index: compress(b"[%b]" % text) for index, (_, text) in found.items()}):
+        numbers = {number for index in calls for number in found[index][0]}
+        definitions = {number: known[plan.bindings.get(number, number)] for number in numbers}
+        used = {definition.tool.get("policy_id") for definition in definitions.values() if definition.tool}
+        rules = ChunkRules(job.base and _subset(job.base, used), _subset(job.head, used), definitions)
+        messages.append(PackedChunks(job.run, compress_rules(rules), calls))
+    return messages
+
+
+def _calls(db: Connection, plan: Plan, chunks: list[int]) -> dict[int, tuple[list[int], bytes]]:
+    """Each chunk's definition ids and calls. DuckDB writes the JSON, so no row becomes a Python object."""
+    condition, values = calls_to_decide(plan)
+    rows = db.execute(
+        f"""
+        SELECT call_id // {_SIZE} AS chunk, list(DISTINCT definition_id), encode(string_agg(concat(
+            '[', call_id, ',', definition_id, ',', if(names_agent, to_json(agent_id)::VARCHAR, 'null'),
+            ',', tool_args, ',', context, ']'
+        ), ','))
+        FROM stored_calls WHERE {_spanning(chunks)} AND {among("chunk", chunks)} AND {condition}
+        GROUP BY chunk
+        """,
+        values,
+    ).fetchall()
+    found = {index: (ids, calls) for index, ids, calls in rows}
+    return {index: found.get(index, ([], b"")) for index in chunks}
+
+
+def _spanning(chunks: list[int]) -> str:
+    return f"call_id BETWEEN {min(chunks) * _SIZE} AND {max(chunks) * _SIZE + _SIZE - 1}"
+
+
+def _fitting_a_message(packed: dict[int, bytes]) -> Iterator[dict[int, bytes]]:
+    group: dict[int, bytes] = {}
+    for index, calls in packed.items():
+        if group and len(calls) + sum(map(len, group.values())) > _PACKED_BYTES:
+            yield group
+            group = {}
+        group[index] = calls
+    yield group
+
+
+def _subset(pack: RulePack, policy_ids: set[Any]) -> RulePack:
+    return RulePack({name: pack.policies[name] for name in policy_ids if name in pack.policies})
+
+
+def merged(answers: Sequence[ChunkDecided]) -> ChunkDecided:
+    """One answer for all the chunks of these. A chunk that was answered twice counts once."""
+    indexes: set[int] = set()
+    positions: dict[Outcome, int] = {}
+    changes: list[tuple[int, int, int]] = []
+    policy_ids: dict[int, str | None] = {}
+    for answer in answers:
+        moved = [positions.setdefault(outcome, len(positions)) for outcome in answer.outcomes]
+        changes += [
+            (n, moved[old], moved[new]) for n, old, new in answer.changes if n // _SIZE not in indexes
+        ]
+        indexes.update(answer.indexes)
+        policy_ids |= answer.policy_ids
+    first, *others = sorted(indexes)
+    return ChunkDecided(answers[0].run, first, list(positions), changes, policy_ids, others)
+
+
+def store_chunks(db: Connection, run_number: int, answer: ChunkDecided) -> None:
+    entered = db.execute(
+        "INSERT INTO batch_ledger SELECT ?, unnest(?::JSON::INTEGER[])"
+        " ON CONFLICT DO NOTHING RETURNING batch",
+        [run_number, json_cell(answer.indexes)],
+    ).fetchall()
+    new = [index for (index,) in entered]
+    if not new or not answer.changes:
+        return
+    db.execute(
+        f"""
+        INSERT INTO stored_decision_changes
+        SELECT $run_id, {run_number}, call_id, source, repository, calls.agent_id, calls.tool_name,
+            ($policy_ids::JSON::MAP(INTEGER, VARCHAR))[definition_id], occurrences,
+            before.decision, before.rule, before.reason, after.decision, after.rule, after.reason
+        FROM (
+            SELECT change[1] AS call_id, outcomes[change[2] + 1] AS before, outcomes[change[3] + 1] AS after
+            FROM (SELECT unnest($changes::JSON::BIGINT[][]) AS change),
+                (SELECT $outcomes::JSON::STRUCT(decision VARCHAR, rule VARCHAR, reason VARCHAR)[] AS outcomes)
+        )
+        JOIN (FROM stored_calls WHERE {_spanning(new)}) calls USING (call_id)
+        WHERE {among(f"call_id // {_SIZE}", new)}
+        """,
+        {"run_id": answer.run.id}
+        | {name: json_cell(getattr(answer, name)) for name in ("changes", "outcomes", "policy_ids")},
+    )
