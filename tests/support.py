@@ -12,6 +12,7 @@ from tests.commands import REMIT as REMIT
 from tests.commands import run_as_child, run_in_process
 
 ROOT = Path(__file__).parent.parent
+ENDLESS_SQL = "SELECT count(*) FROM range(1000000) a, range(1000000) b WHERE a.range * b.range % 7 = 3"
 _GIT_OPTIONS = [
     *("-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "init.defaultBranch=main"),
     # Otherwise each commit and fetch starts one more process.

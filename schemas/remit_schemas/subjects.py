@@ -23,6 +23,7 @@ OBJECT_HEADER = "Remit-Object"
 RUN_HEADER = "Remit-Run"
 REASON_HEADER = "Remit-Reason"
 FIRST_ID_HEADER = "Remit-First-Id"
+WAITING_HEADER = "Remit-Waiting"
 
 
 def job(tenant: str, kind: str) -> str:
@@ -56,6 +57,11 @@ def intake(tenant: str, key_id: str, kind: str) -> str:
 
 def query(tenant: str) -> str:
     return f"remit.query.{tenant}"
+
+
+def waiting(tenant: str, token: str) -> str:
+    """The sender of a query with this token in its `WAITING_HEADER` listens here while it waits."""
+    return f"remit.waiting.{tenant}.{token}"
 
 
 def packs_changed(tenant: str) -> str:

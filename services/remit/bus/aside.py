@@ -24,7 +24,7 @@ Arguments = TypeVarTuple("Arguments")
 
 _LOW_PRIORITY = 10
 # Threads start only when all others are busy, so this is a ceiling that no one tenant can reach.
-_THREADS = 128
+THREADS = 256
 # A thread that wants the interpreter's lock waits this long, and one job wants it hundreds of times.
 _SWITCH_SECONDS = 0.0005
 
@@ -33,7 +33,7 @@ _processes = asyncio.Semaphore(limits.LARGE_BODIES_AT_ONCE)
 
 def share_threads() -> None:
     """Call it when a service starts. asyncio's own pool has six threads on two cores."""
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     sys.setswitchinterval(_SWITCH_SECONDS)
 
 

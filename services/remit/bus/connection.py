@@ -22,6 +22,7 @@ from remit import settings
 from remit.bus.admission import QueueFullError, check_capacity
 from remit.bus.outages import is_stream_full, with_retries
 from remit.bus.topology import ensure_streams, envelope
+from remit.bus.waiting import waiting
 from remit.errors import InputError, NoAnswerError, UnavailableError, usage_error
 from remit.formats.files import too_large
 from remit_schemas import limits, subjects
@@ -239,12 +240,17 @@ class Bus:
     async def ask_on(self, subject: str, request: msgspec.Struct, seconds: float) -> bytes:
         tenant = subjects.tenant_of(subject)
         try:
-            reply = await self.client.request(subject, msgspec.json.encode(request), timeout=seconds)
+            async with waiting(self.client, tenant) as wanted:
+                reply = await self.client.request(
+                    subject, msgspec.json.encode(request), seconds, headers=wanted
+                )
         except (nats.errors.NoRespondersError, TimeoutError):
             raise NoAnswerError("the reporting worker does not answer; check that it runs") from None
         headers = reply.headers or {}
-        body = await self.load_body(tenant, reply.data, headers)
-        await self.delete_payload(tenant, headers)
+        try:
+            body = await self.load_body(tenant, reply.data, headers)
+        finally:
+            await self.delete_payload(tenant, headers)
         if subjects.REASON_HEADER in headers:
             raise UnavailableError(body.decode())
         return body

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import cast
 
 import msgspec
 from nats.js.errors import KeyWrongLastSequenceError
@@ -29,12 +30,6 @@ _SUBMISSION_KEY = re.compile(f"[ -~]{{1,{limits.SUBMISSION_KEY_CHARACTERS}}}")
 
 class KeyReusedError(Exception):
     """A submission key was used again for a different job."""
-
-
-class _StatusOnly(msgspec.Struct):
-    """Decodes only the status of a `RunState`, whose report can be large."""
-
-    status: RunStatus
 
 
 async def find_claim(bus: Bus, tenant: str, run_id: str) -> RunClaim | None:
@@ -142,6 +137,12 @@ async def announce(bus: Bus, run: Run, job: bytes) -> None:
         await bus.send(RunQueued(run, await on_body(job_labels, job)))
 
 
+def _status_of(state: bytes) -> RunStatus:
+    """Reads only the start of a `RunState`, since merely skipping a large report would hold up the loop."""
+    _, _, rest = state[: limits.KIB].partition(b'"status":"')
+    return cast(RunStatus, rest.partition(b'"')[0].decode())
+
+
 async def await_run(
     bus: Bus, tenant: str, run_id: str, seconds: float, *, with_recorded_values: bool = False
 ) -> tuple[RunStatus, bytes]:
@@ -159,7 +160,7 @@ async def await_run(
             else:
                 if state == b"null":
                     state = msgspec.json.encode(RunState(run_id, "queued"))
-                status = msgspec.json.decode(state, type=_StatusOnly).status
+                status = _status_of(state)
                 if status in ENDED or clock() >= deadline:
                     return status, state
             with suppress(TimeoutError):

@@ -77,6 +77,7 @@ class Worker:
             **options,
         )
         self._bus: Bus
+        self._has_bus = False
         self.answer(subjects.ping(name), self._answer_ping)
         self._subscribe(subjects.METRICS, self._answer_scrape, queue_group="")
 
@@ -127,6 +128,12 @@ class Worker:
         """The task runs from when the worker is ready until it stops. If it fails, so does the process."""
         self._background.append(task)
 
+    async def connect(self) -> Bus:
+        """For a worker that needs the bus before it runs."""
+        if not self._has_bus:
+            self._bus, self._has_bus = Bus(await self._broker.connect()), True
+        return self._bus
+
     async def run(self) -> None:
         """Runs until SIGTERM or SIGINT, then finishes the messages in progress.
 
@@ -134,7 +141,7 @@ class Worker:
         as long as its lifespan waits for a connection.
         """
         share_threads()
-        self._bus = Bus(await self._broker.connect())
+        await self.connect()
         await self._provision()
         for signal_number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(signal_number, self._stopping.set)

@@ -48,3 +48,12 @@ def content_digest(body: bytes, kind: RunKind) -> str | None:
     except (InputError, RecursionError):
         return None
     return hashlib.sha256(spelling).hexdigest()
+
+
+def check_job(body: bytes, kind: type[msgspec.Struct], repository: str | None) -> bytes | None:
+    """Raises `InputError`. If the job names another repository than the given one, returns it corrected."""
+    job = decode_job(body, kind)
+    if repository and isinstance(job, PreviewJob | ReconciliationJob) and job.repository != repository:
+        job.repository = repository
+        return msgspec.json.encode(job)
+    return None

@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC
 from pathlib import Path
 from typing import Self
@@ -24,7 +24,8 @@ from remit.reporting.storage import (
 )
 from remit.reporting.storage.database import Connection, counter, open_database, set_counter, transaction
 from remit.reporting.storage.files import rewrite_file
-from remit_schemas import subjects
+from remit.reporting.storage.readers import Read, Readers
+from remit_schemas import limits, subjects
 from remit_schemas.bulk import PackEvent, Purge, Purged
 from remit_schemas.messages import (
     CallsRecorded,
@@ -63,6 +64,12 @@ def open_store(tenant: str) -> "Store":
     return Store(settings.database_path(tenant), tenant)
 
 
+def is_whole_run(message: ReportingInput) -> bool:
+    """Whether this one message completes its run."""
+    is_whole_preview = isinstance(message, DecisionBatch) and message.plan and message.plan.batches == 1
+    return bool(is_whole_preview) or isinstance(message, ReceiptIssued)
+
+
 class Store:
     """Safe to share between threads: writes take turns, and each read has a cursor of its own."""
 
@@ -78,9 +85,8 @@ class Store:
         self._recent_previews: deque[RunState] = deque(maxlen=_CACHED_PREVIEWS)
         # Finding an agent's newest calls reads all of them, so answers are cached until the calls change.
         self._histories: dict[bytes, answers.Answer] = {}
-        self._readers = 0
-        self._readers_changed = threading.Condition()
-        self._finish_purge()
+        self._readers = Readers()
+        self.finish_purge()
         self._repeat(topic_table.add_missing_topics)
 
     def __enter__(self) -> Self:
@@ -90,7 +96,7 @@ class Store:
         self.close()
 
     def close(self) -> None:
-        with self._write_lock:
+        with self._readers.excluded(0, "the reporting worker is stopping; try again"), self._write_lock:
             self._writer.close()
             self._database.close()
 
@@ -134,6 +140,11 @@ class Store:
                 self._recent_previews.append(state)
         return "complete"
 
+    def record_queued(self, notices: list[RunQueued]) -> None:
+        with self._writing(), transaction(self._writer):
+            for notice in notices:
+                run_table.store_queued(self._writer, notice.run, notice.labels)
+
     def store_pack_events(self, events: list[PackEvent]) -> None:
         with self._writing(), transaction(self._writer):
             pack_tables.store_events(self._writer, events)
@@ -149,21 +160,11 @@ class Store:
             with self._writing(), transaction(self._writer):
                 has_more = step(self._writer)
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
-        """Yields a new cursor. A purge, which replaces the file, waits until all of them are closed."""
-        with self._readers_changed:
-            cursor = self._database.cursor()
-            self._readers += 1
-        try:
-            with cursor:
-                yield cursor
-        finally:
-            with self._readers_changed:
-                self._readers -= 1
-                self._readers_changed.notify_all()
+    def reading(self, read: Read | None = None) -> AbstractContextManager[Connection]:
+        """Yields a new cursor. Raises `UnavailableError` if the read is stopped, as by a purge."""
+        return self._readers.reading(lambda: self._database.cursor(), read or Read())  # a purge replaces it
 
-    def answer(self, query: Query) -> answers.Answer | Purged | AcceptOutcome:
+    def answer(self, query: Query, read: Read | None = None) -> answers.Answer | Purged | AcceptOutcome:
         match query:
             case PurgeQuery():
                 return self._purge(query.what)
@@ -171,7 +172,7 @@ class Store:
                 with self._writing(), transaction(self._writer):
                     return receipt_tables.store_acceptances(self._writer, query)
             case HistoryQuery():
-                return self._history(query)
+                return self._history(query, read)
             case PolicyUseQuery():
                 self.gather_scenarios()
             case CancelQuery():
@@ -184,10 +185,10 @@ class Store:
                 for state in self._recent_previews.copy():
                     if state.run_id == query.run_id:
                         return state
-        return self._read(query)
+        return self._read(query, read)
 
-    def _read(self, query: answers.ReadQuery) -> answers.Answer:
-        with self.reading() as db:
+    def _read(self, query: answers.ReadQuery, read: Read | None) -> answers.Answer:
+        with self.reading(read) as db:
             return answers.answer(db, query)
 
     def _begin_load(self, run: Run) -> None:
@@ -198,14 +199,14 @@ class Store:
             if row.kind == "load" and row.status != "complete":
                 run_table.note_activity(self._writer, row.number)
 
-    def _history(self, query: HistoryQuery) -> answers.Answer:
+    def _history(self, query: HistoryQuery, read: Read | None) -> answers.Answer:
         # A write replaces the cache, so an answer that was read before the write goes into the old one.
         cache, key = self._histories, msgspec.json.encode(query)
         with suppress(KeyError):
             return cache[key]
         if len(cache) >= _CACHED_HISTORIES:
             cache.clear()
-        cache[key] = found = self._read(query)
+        cache[key] = found = self._read(query, read)
         return found
 
     def _purge(self, what: Purge) -> Purged | None:
@@ -214,44 +215,21 @@ class Store:
             self._recent_previews.clear()
             removed = purge.delete_rows(self._writer, what)
         self._histories = {}
-        self._finish_purge()
+        self.finish_purge()
         return removed
 
-    def _finish_purge(self) -> None:
+    def finish_purge(self) -> None:
         """Rewrites the file if purged rows are still on disk, also after a crash during a purge."""
         with self._write_lock:
             purges = counter(self._writer, "purges")
             if purges == counter(self._writer, "purges_finished"):
                 return
         # Wait for readers before taking the write lock, or a slow reader would stall the writer too.
-        with self._readers_changed:
-            self._readers_changed.wait_for(lambda: not self._readers)
-            with self._write_lock:
-                self._writer.close()
-                try:
-                    self._database = rewrite_file(self._database, self._path)
-                finally:
-                    self._writer = self._database.cursor()
-                set_counter(self._writer, "purges_finished", purges)
-
-
-class Stores:
-    """The stores of all tenants that one reporting process serves."""
-
-    def __init__(self) -> None:
-        self._open: dict[str, Store] = {}
-        self._lock = threading.Lock()
-
-    def of(self, tenant: str) -> Store:
-        """Opens the store on first use, so call it off the event loop."""
-        with self._lock:
-            if tenant not in self._open:
-                self._open[tenant] = open_store(tenant)
-            return self._open[tenant]
-
-    def opened(self) -> dict[str, Store]:
-        return dict(self._open)
-
-    def close(self) -> None:
-        for store in self._open.values():
-            store.close()
+        stopped = "a purge stopped this query or export; start it again"
+        with self._readers.excluded(limits.PURGE_WAIT_SECONDS, stopped), self._write_lock:
+            self._writer.close()
+            try:
+                self._database = rewrite_file(self._database, self._path)
+            finally:
+                self._writer = self._database.cursor()
+            set_counter(self._writer, "purges_finished", purges)

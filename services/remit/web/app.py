@@ -12,6 +12,7 @@ from litestar.datastructures import CacheControlHeader, State
 from litestar.static_files import create_static_files_router
 
 from remit import settings
+from remit.bus.aside import share_threads
 from remit.bus.connection import Bus
 from remit.bus.service_options import service_options
 from remit.bus.topology import ensure_streams
@@ -19,6 +20,7 @@ from remit.web import monitoring
 from remit.web.api import API
 from remit.web.dashboard import downloads, error_pages, lists, packs, runs, sign_in, summary
 from remit.web.dashboard.rendering import STATIC
+from remit.web.disconnects import cancel_on_disconnect
 from remit.web.oidc.issuer import Issuer
 from remit.web.oidc.tokens import TokenChecker
 from remit.web.openapi import openapi_document
@@ -31,6 +33,7 @@ _YEAR_SECONDS = 365 * 86_400
 def create_app(nats_url: str) -> Litestar:
     @asynccontextmanager
     async def broker_connection(app: Litestar) -> AsyncIterator[None]:
+        share_threads()
         client = await nats.connect(**service_options("web", nats_url))
         app.state.bus = Bus(client)
         await ensure_streams(app.state.bus.js)
@@ -46,6 +49,7 @@ def create_app(nats_url: str) -> Litestar:
     static_files = create_static_files_router("/static", [STATIC], cache_control=for_a_year)
     return Litestar(
         [API, show_openapi, *monitoring.ROUTES, dashboard, static_files],
+        middleware=[cancel_on_disconnect],
         lifespan=[broker_connection],
         state=State({"tokens": TokenChecker(Issuer(settings.oidc_issuer()), settings.oidc_audience())}),
         exception_handlers={Exception: error_pages.page_or_json},

@@ -15,6 +15,7 @@ from litestar.typing import FieldDefinition
 from remit.web.access import SECURITY_SCHEME
 from remit.web.errors import Error
 from remit.web.otlp import encodings, route
+from remit.web.parameters import BODY
 from remit_schemas.json_schemas import released_names
 from remit_schemas.spans import OtlpStatus
 
@@ -60,6 +61,11 @@ def openapi_document(api: Router) -> dict[str, Any]:
     structs = _MsgspecSchemas()
     app = Litestar([api], openapi_config=config, plugins=[structs], logging_config=None)
     document = app.openapi_schema.to_schema()
+    for address, handlers in app.route_handler_method_map.items():
+        if "POST" in handlers and (job := handlers["POST"].opt.get(BODY)):
+            structs.types.append(job)
+            content = {"application/json": {"schema": {"$ref": _REFERENCE.format(name=job.__name__)}}}
+            document["paths"][address]["post"]["requestBody"] = {"content": content, "required": True}
     _, schemas = msgspec.json.schema_components(structs.types, ref_template=_REFERENCE)
     document["components"]["schemas"] = schemas | released_names(schemas, _REFERENCE)
     for path in document["paths"].values():

@@ -12,6 +12,7 @@ from litestar.response import Stream
 
 from remit.bus import dead_letters
 from remit.bus.exports import fetch_export
+from remit.bus.topology import envelope
 from remit.errors import usage_error
 from remit.formats.manifest import manifest_problems
 from remit.web.access import ApiRequest, bus_of, scopes
@@ -69,7 +70,7 @@ async def add_part(
     if data.index == 0 and begun_at is None:
         # Until its first part is stored, the load would show as unknown, or as an earlier, cancelled try.
         await bus.ask(run.tenant, BeginQuery(run))
-    await bus.send(CallsRecorded(run, data))
+    await bus.publish(*await asyncio.to_thread(envelope, CallsRecorded(run, data)))
     return RunState(run.id, "running", run.kind)
 
 

@@ -1,5 +1,6 @@
 """What the API's routes share: parameters, strict decoding of bodies, and responses that are JSON already."""
 
+import asyncio
 import re
 from typing import Annotated, Any
 
@@ -12,6 +13,8 @@ from remit_schemas import limits
 
 Limit = Annotated[int, QueryParameter(ge=1, le=limits.PAGE_ITEMS)]
 After = Annotated[int | None, QueryParameter(ge=0, le=2**62)]
+# In a route's `opt`, this names the type of a body that the route decodes itself.
+BODY = "body"
 
 
 class StrictRequest(Request[Any, Any, Any]):
@@ -25,7 +28,7 @@ class StrictRequest(Request[Any, Any, Any]):
 
     async def json(self) -> Any:
         data = self.route_handler.parsed_fn_signature.parameters["data"]
-        return decode_job(await self.body(), data.annotation)
+        return await asyncio.to_thread(decode_job, await self.body(), data.annotation)
 
 
 def json_response(body: bytes, status: int = 200, headers: dict[str, str] | None = None) -> Response[Any]:

@@ -1,6 +1,5 @@
 """Submitting jobs; following, listing and cancelling runs; and querying their results."""
 
-import asyncio
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -8,20 +7,25 @@ import msgspec
 import structlog
 from litestar import Response, get, post
 from litestar.exceptions import ClientException
+from litestar.handlers import HTTPRouteHandler
 from litestar.params import FromPath, FromQuery, HeaderParameter, JSONBody, QueryParameter
 
+from remit.bus.aside import on_body
 from remit.bus.connection import BROKER_ERRORS
 from remit.bus.runs import await_run, check_uncontested, checked_key, find_claim, submit
 from remit.errors import UnavailableError, usage_error
+from remit.formats.jobs import check_job
 from remit.reconciliation.verification import verify
 from remit.render.preview import preview_markdown
 from remit.render.purges import purged_text
 from remit.render.receipt import receipt_markdown
 from remit.render.reevaluation import reevaluation_markdown
 from remit.web.access import ApiRequest, bus_of, scopes
-from remit.web.parameters import After, Limit, checked_run_id, json_response, no_such_run
+from remit.web.disconnects import ONLY_READS
+from remit.web.parameters import BODY, After, Limit, checked_run_id, json_response, no_such_run
 from remit_schemas import limits, subjects
 from remit_schemas.bulk import ReevaluationJob
+from remit_schemas.keys import Scope
 from remit_schemas.preview import PreviewJob, SourceFile
 from remit_schemas.queries import (
     ACCEPTED_MEANWHILE,
@@ -43,49 +47,49 @@ Wait = Annotated[float, QueryParameter(ge=0, le=limits.LONG_POLL_SECONDS)]
 SubmissionKey = Annotated[str | None, HeaderParameter(name=subjects.SUBMISSION_KEY_HEADER)]
 
 _MARKDOWN = "text/markdown"
+# How a `Table` with an error starts. Any other can be too large to decode here.
+_NO_COLUMNS = b'{"columns":[],'
 
 
-@post("/v1/previews", status_code=202, request_max_body_size=limits.JOB_BYTES, security=scopes("submit"))
+def _job_route(path: str, job: type[msgspec.Struct], scope: Scope) -> HTTPRouteHandler:
+    """The route reads its body itself, since Litestar would decode it on the event loop."""
+    return post(
+        path, status_code=202, request_max_body_size=limits.JOB_BYTES, security=scopes(scope), opt={BODY: job}
+    )
+
+
+@_job_route("/v1/previews", PreviewJob, "submit")
 async def submit_preview(
-    request: ApiRequest, data: JSONBody[PreviewJob], wait: Wait = 0, submission_key: SubmissionKey = None
+    request: ApiRequest, wait: Wait = 0, submission_key: SubmissionKey = None
 ) -> Response[RunState]:
     """Submit a preview."""
-    return await _submit(request, "preview", data, submission_key, wait)
+    return await _submit(request, "preview", submission_key, wait)
 
 
-@post(
-    "/v1/reconciliations", status_code=202, request_max_body_size=limits.JOB_BYTES, security=scopes("submit")
-)
+@_job_route("/v1/reconciliations", ReconciliationJob, "submit")
 async def submit_reconciliation(
-    request: ApiRequest,
-    data: JSONBody[ReconciliationJob],
-    wait: Wait = 0,
-    submission_key: SubmissionKey = None,
+    request: ApiRequest, wait: Wait = 0, submission_key: SubmissionKey = None
 ) -> Response[RunState]:
     """Submit the evidence of an agent's run."""
-    return await _submit(request, "reconciliation", data, submission_key, wait)
+    return await _submit(request, "reconciliation", submission_key, wait)
 
 
-@post("/v1/reevaluations", status_code=202, request_max_body_size=limits.JOB_BYTES, security=scopes("admin"))
+@_job_route("/v1/reevaluations", ReevaluationJob, "admin")
 async def submit_reevaluation(
-    request: ApiRequest, data: JSONBody[ReevaluationJob], wait: Wait = 0, submission_key: SubmissionKey = None
+    request: ApiRequest, wait: Wait = 0, submission_key: SubmissionKey = None
 ) -> Response[RunState]:
     """Decide every stored call under another rule pack."""
-    return await _submit(request, "reevaluation", data, submission_key, wait)
+    return await _submit(request, "reevaluation", submission_key, wait)
 
 
 async def _submit(
-    request: ApiRequest,
-    kind: RunKind,
-    data: PreviewJob | ReconciliationJob | ReevaluationJob,
-    submission_key: str | None,
-    wait: float,
+    request: ApiRequest, kind: RunKind, submission_key: str | None, wait: float
 ) -> Response[RunState]:
     """The job is stored as it was sent, byte for byte, unless a workflow's token overrules its repository."""
     key, workflow, job = request.auth, request.user, await request.body()
-    if workflow and not isinstance(data, ReevaluationJob) and data.repository != workflow.repository:
-        data.repository = workflow.repository
-        job = await asyncio.to_thread(msgspec.json.encode, data)
+    repository = workflow.repository if workflow else None
+    if corrected := await on_body(check_job, job, request.route_handler.opt[BODY], repository):
+        job = corrected
     submission = (key.tenant, kind, job, checked_key(submission_key), key.id)
     run_id = await submit(
         bus_of(request), *submission, repository_id=workflow.repository_id if workflow else None
@@ -125,7 +129,7 @@ async def show_run(request: ApiRequest, run_id: FromPath[str], wait: Wait = 0) -
 @get("/v1/runs/{run_id:str}/markdown", media_type=_MARKDOWN, security=scopes("read", "submit"))
 async def show_markdown(request: ApiRequest, run_id: FromPath[str], wait: Wait = 0) -> str:
     """Get a complete run's report, receipt or re-evaluation as Markdown."""
-    return await asyncio.to_thread(_markdown_of, await _visible_state(request, run_id, wait))
+    return await on_body(_markdown_of, await _visible_state(request, run_id, wait))
 
 
 def _markdown_of(encoded: bytes) -> str:
@@ -180,22 +184,22 @@ async def cancel_run(request: ApiRequest, run_id: FromPath[str]) -> Response[Run
 async def add_acceptances(request: ApiRequest, run_id: FromPath[str], data: JSONBody[Accepted]) -> RunState:
     """Add what `remit accept` recorded to a run's receipt. The server checks no name, and signs nothing."""
     tenant, bus = request.auth.tenant, bus_of(request)
-    state = msgspec.json.decode(await bus.ask(tenant, RunQuery(checked_run_id(run_id))), type=RunState | None)
-    if state is None or state.receipt is None:
-        raise no_such_run()
-    if receipt := data.applied_to(state.receipt):
-        source = SourceFile("the receipt", msgspec.json.encode(receipt).decode())
-        if faults := (await asyncio.to_thread(verify, source, None)).faults:
-            raise usage_error(" ".join(faults))
+    state = await on_body(_checked_state, await bus.ask(tenant, RunQuery(checked_run_id(run_id))), data)
     if await bus.ask(tenant, AcceptQuery(run_id, data)) != b'"saved"':
         raise ClientException(ACCEPTED_MEANWHILE, status_code=409)
-    return RunState(run_id, state.status, state.kind, state.created_at)
+    return state
 
 
-class _ErrorOnly(msgspec.Struct):
-    """Decodes only the error of a `Table`, whose rows can be many."""
-
-    error: str | None
+def _checked_state(encoded: bytes, accepted: Accepted) -> RunState:
+    """The run's state without its receipt, if that still verifies with the acceptances."""
+    state = msgspec.json.decode(encoded, type=RunState | None)
+    if state is None or state.receipt is None:
+        raise no_such_run()
+    if receipt := accepted.applied_to(state.receipt):
+        source = SourceFile("the receipt", msgspec.json.encode(receipt).decode())
+        if faults := verify(source, None).faults:
+            raise usage_error(" ".join(faults))
+    return RunState(state.run_id, state.status, state.kind, state.created_at)
 
 
 @post(
@@ -203,11 +207,12 @@ class _ErrorOnly(msgspec.Struct):
     status_code=200,
     request_max_body_size=limits.INLINE_MESSAGE_BYTES // 2,
     security=scopes("read"),
+    opt={ONLY_READS: True},
 )
 async def run_query(request: ApiRequest, data: JSONBody[SqlRequest]) -> Response[Table]:
     """Run one SELECT on the tenant's results."""
     table = await bus_of(request).ask(request.auth.tenant, SqlQuery(data.sql))
-    if error := msgspec.json.decode(table, type=_ErrorOnly).error:
+    if table.startswith(_NO_COLUMNS) and (error := msgspec.json.decode(table, type=Table).error):
         raise usage_error(error)
     return json_response(table)
 

@@ -9,7 +9,7 @@ import pytest
 from remit import settings
 from remit.errors import UnavailableError
 from remit.reporting.analytics import folder
-from remit.reporting.analytics.publisher import folder_of, freshness, publish, update_catalog
+from remit.reporting.analytics.publisher import folder_of, publish, take_turn, update_catalog
 from remit.reporting.store import Store
 from remit_schemas.bulk import Purge
 from remit_schemas.messages import RunEnded
@@ -74,22 +74,21 @@ def test_a_run_shows_only_once_it_has_ended_and_then_with_its_latest_end(store, 
         assert contents(db) == stored(store)
 
 
-def test_freshness_changes_whenever_an_update_has_work_to_do(store, no_delay, monkeypatch):
-    now = folder._now()
-    monkeypatch.setattr(folder, "_now", lambda: now)
+def test_an_idle_catalog_is_merged_without_its_database_and_then_needs_no_turns(store, no_delay, monkeypatch):
+    start = folder.next_turn() * folder.TURN_MILLISECONDS
+    monkeypatch.setattr(folder, "_now", lambda: start)
     update_catalog(store)
-    for change in (
-        lambda: add_preview(store),
-        store.gather_scenarios,
-        lambda: store.answer(PurgeQuery(Purge(record(store, load_messages())))),
-        settings.analytics_path(TENANT).unlink,
-        lambda: monkeypatch.setattr(folder, "_now", lambda: now + folder.TURN_MILLISECONDS),
-    ):
-        before = freshness(store)
-        stored(store)
-        assert freshness(store) == before
-        change()
-        assert freshness(store) != before
+    assert not take_turn(TENANT)
+    for _ in range(2):
+        add_preview(store)
+        update_catalog(store)
+    store.close()
+    for turns in range(1, 2 * folder.SLOTS):
+        monkeypatch.setattr(folder, "_now", lambda turns=turns: start + turns * folder.TURN_MILLISECONDS)
+        if not take_turn(TENANT):
+            break
+    assert turns == folder.SLOTS + 1
+    assert {len(list(slot.glob("runs/*"))) for slot in folder_of(TENANT).root.glob("slot-*")} == {1}
 
 
 def test_a_transaction_keeps_its_runs(store):

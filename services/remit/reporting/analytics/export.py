@@ -17,13 +17,14 @@ from remit.reporting.storage.database import (
     transaction,
 )
 from remit.reporting.storage.files import attached, copy_documents, scratch_folder
+from remit.reporting.storage.readers import Read
 from remit.reporting.store import Store
 
 
-def open_export(store: Store, since: datetime | None) -> BinaryIO:
+def open_export(store: Store, since: datetime | None, read: Read | None = None) -> BinaryIO:
     """Returns an open file that is already unlinked, so that no copy outlasts a crash or a purge."""
     try:
-        with store.reading() as db, scratch_folder(db) as folder:
+        with store.reading(read) as db, scratch_folder(db) as folder:
             path = folder / "export.duckdb"
             schema.create_database(path, schema.describe(db), _create_table)
             with attached(db, path) as export:

@@ -5,6 +5,8 @@ crash, the next update finishes a committed publication, and the parts of an unc
 """
 
 import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -13,7 +15,7 @@ import msgspec
 from remit import settings
 from remit.errors import UnavailableError
 from remit.reporting.analytics.changes import Watermark, new_row_conditions, only_added_rows, read_watermark
-from remit.reporting.analytics.folder import Folder, next_turn
+from remit.reporting.analytics.folder import SLOTS, Folder, next_turn
 from remit.reporting.analytics.parts import Part, compact, write_part
 from remit.reporting.analytics.schema import ENDED_RUNS, TABLES, Relation, create_database, describe
 from remit.reporting.storage.database import Connection, transaction
@@ -21,7 +23,7 @@ from remit.reporting.storage.files import replace_durably, scratch_folder, sync
 from remit.reporting.store import Store
 
 # Raise this number when the files or the catalog's views change. Every catalog is then rebuilt.
-_LAYOUT = 2
+LAYOUT = 2
 
 
 class _State(msgspec.Struct):
@@ -35,6 +37,8 @@ class _State(msgspec.Struct):
     publication: int
     newest: list[str] = []
     turn: int = 0
+    # The turns until every slot has the merged parts.
+    turns_left: int = SLOTS + 1
 
     @property
     def part_names(self) -> list[str]:
@@ -51,22 +55,37 @@ def publish(store: Store) -> None:
     folder_of(store.tenant).wait_until_visible()
 
 
-def freshness(store: Store) -> tuple[int, int, bool]:
-    """An update has nothing to do while this is what it was before the last one. It costs no query."""
-    return store.writes, next_turn(), settings.analytics_path(store.tenant).exists()
-
-
 def update_catalog(store: Store) -> None:
     """Safe from any thread, and cheap if nothing is new. After a purge it replaces all the files."""
-    catalog, folder = settings.analytics_path(store.tenant), folder_of(store.tenant)
+    with _locked(store.tenant) as (catalog, folder):
+        try:
+            _update(store, catalog, folder, _load(catalog, folder))
+        except FileNotFoundError:
+            _update(store, catalog, folder, None)  # someone deleted files, so rebuild
+
+
+def take_turn(tenant: str) -> bool:
+    """Merges small parts for the next turn, without the database. Returns whether later turns need it too."""
+    with _locked(tenant) as (catalog, folder):
+        state = _load(catalog, folder)
+        if state is None or not state.turns_left:
+            return False
+        try:
+            _finish_publication(folder, state)
+            _take_turn(folder, state)
+        except FileNotFoundError:
+            folder.state.unlink(missing_ok=True)  # someone deleted files, so have it rebuilt
+        return bool(state.turns_left)
+
+
+@contextmanager
+def _locked(tenant: str) -> Iterator[tuple[Path, Folder]]:
+    catalog, folder = settings.analytics_path(tenant), folder_of(tenant)
     try:
         folder.root.mkdir(parents=True, exist_ok=True)
         with (folder.root / "lock").open("ab") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # keeps out other threads too, as each opens the file
-            try:
-                _update(store, catalog, folder, _load(catalog, folder))
-            except FileNotFoundError:
-                _update(store, catalog, folder, None)  # someone deleted files, so rebuild
+            yield catalog, folder
     except (OSError, duckdb.IOException) as error:
         raise UnavailableError(
             f"{catalog} cannot be brought up to date ({error}); check the space and permissions there"
@@ -74,13 +93,23 @@ def update_catalog(store: Store) -> None:
 
 
 def _update(store: Store, catalog: Path, folder: Folder, state: _State | None) -> None:
-    if state and folder.last_publication() < state.publication:
-        folder.show(state.publication, state.newest)  # a crash came after the commit
+    if state:
+        _finish_publication(folder, state)
     # One transaction, so that all tables are read at the same moment.
     with store.reading() as db, transaction(db):
         if state is None or not _extend(db, folder, state):
             state = _rebuild(db, catalog, folder, state)
+    _take_turn(folder, state)
+
+
+def _finish_publication(folder: Folder, state: _State) -> None:
+    if folder.last_publication() < state.publication:
+        folder.show(state.publication, state.newest)  # a crash came after the commit
+
+
+def _take_turn(folder: Folder, state: _State) -> None:
     if state.turn != (turn := next_turn()):
+        state.turns_left = max(state.turns_left - 1, 0)
         state.tables, state.newest, state.turn = compact(state.tables, folder.parts), [], turn
         _save(folder, state)
         folder.renew_slot(turn, state.part_names)
@@ -96,6 +125,7 @@ def _extend(db: Connection, folder: Folder, state: _State) -> bool:
         return False
     conditions = new_row_conditions(db, state.relations, state.watermark, now)
     state.watermark, state.publication, state.newest = now, state.publication + 1, []
+    state.turns_left = SLOTS + 1
     with scratch_folder(db) as scratch:
         for table, condition in conditions.items():
             select = _select(state.relations[table], state.publication, condition)
@@ -115,7 +145,8 @@ def _rebuild(db: Connection, catalog: Path, folder: Folder, old: _State | None) 
     folder.state.unlink(missing_ok=True)
     folder.create()
     relations, now = describe(db), read_watermark(db, Watermark())
-    state = _State(_LAYOUT, str(folder.root), relations, now, {}, folder.last_publication(), turn=next_turn())
+    state = _State(LAYOUT, str(folder.root), relations, now, {}, folder.last_publication(), turn=next_turn())
+    state.turns_left = 0
     with scratch_folder(db) as scratch:
         for table in TABLES:
             # A table without rows has a part too, since a pattern that matches no file is an error.
@@ -161,7 +192,7 @@ def _load(catalog: Path, folder: Folder) -> _State | None:
     except (FileNotFoundError, msgspec.DecodeError):
         return None
     # The views hold absolute paths, so a data folder that has moved needs new ones.
-    is_current = (state.layout, state.root) == (_LAYOUT, str(folder.root))
+    is_current = (state.layout, state.root) == (LAYOUT, str(folder.root))
     return state if is_current and catalog.exists() and folder.has_all_slots() else None
 
 

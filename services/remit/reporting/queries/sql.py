@@ -31,31 +31,40 @@ _REFUSED_FUNCTIONS = frozenset(("json_serialize_plan", "write_log", "sleep_ms"))
 _ALLOWED_SCHEMAS = frozenset(("", "main", "information_schema", "pg_catalog"))
 # DuckDB reads an unknown name as a file if, with its schema in front, it ends in an extension.
 _FILE_LIKE = re.compile(r"[./\\]")
+# No other thread runs while rows are converted, so they are taken a few at a time.
+_ROWS_AT_ONCE = 2048
 _NOT_A_SELECT = "give exactly one SELECT; results cannot be changed from here"
 
 
 def select(db: Connection, sql: str) -> Table:
-    timer = threading.Timer(limits.QUERY_SECONDS, db.interrupt)
+    is_late = threading.Event()
+
+    def time_out() -> None:
+        is_late.set()
+        db.interrupt()
+
+    timer = threading.Timer(limits.QUERY_SECONDS, time_out)
     timer.start()
     try:
         if reason := refusal_reason(db, sql):
             return Table(error=reason)
         db.execute("BEGIN TRANSACTION READ ONLY")
         db.execute(sql)
-        columns = [column[0] for column in db.description or ()]
-        found = db.fetchmany(limits.QUERY_ROWS + 1)
-        if len(found) > limits.QUERY_ROWS:
-            return Table(
-                error=f"the result passes the limit of {limits.QUERY_ROWS:,} rows; use `remit export`"
-            )
-        rows: list[list[Any]] = msgspec.to_builtins(found, enc_hook=str, str_keys=True)
-        return Table(columns, rows)
-    except duckdb.InterruptException:
-        return Table(error=f"the query ran past the limit of {limits.QUERY_SECONDS} seconds")
+        table = Table([column[0] for column in db.description or ()])
+        while not is_late.is_set():
+            if not (found := db.fetchmany(_ROWS_AT_ONCE)):
+                return table
+            table.rows += msgspec.to_builtins(found, enc_hook=str, str_keys=True)
+            if len(table.rows) > limits.QUERY_ROWS:
+                return Table(
+                    error=f"the result passes the limit of {limits.QUERY_ROWS:,} rows; use `remit export`"
+                )
     except duckdb.Error as error:
-        return Table(error=str(error))
+        if not is_late.is_set():
+            return Table(error=str(error))
     finally:
         timer.cancel()
+    return Table(error=f"the query ran past the limit of {limits.QUERY_SECONDS} seconds")
 
 
 def refusal_reason(db: Connection, sql: str) -> str | None:

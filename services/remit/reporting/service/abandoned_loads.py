@@ -6,8 +6,10 @@ from datetime import UTC, datetime, timedelta
 import structlog
 
 from remit.bus.connection import Bus
+from remit.reporting.service.chores import Chore
+from remit.reporting.service.tenants import Tenants
 from remit.reporting.storage import run_table
-from remit.reporting.store import Store, Stores
+from remit.reporting.store import Store
 from remit_schemas import limits, subjects
 from remit_schemas.messages import RunEnded
 from remit_schemas.runs import Run
@@ -21,14 +23,17 @@ _REASON = (
 )
 
 
-async def keep_ending_loads(stores: Stores, bus: Bus) -> None:
+async def keep_ending_loads(tenants: Tenants, bus: Bus) -> None:
+    async def check(tenant: str) -> None:
+        async with tenants.unless_settled(tenant) as store:
+            if store:
+                await end_abandoned_loads(bus, store, datetime.now(UTC))
+
+    checks = Chore("ending abandoned loads", check)
     while True:
         await asyncio.sleep(_CHECK_SECONDS)
-        for tenant, store in stores.opened().items():
-            try:
-                await end_abandoned_loads(bus, store, datetime.now(UTC))
-            except Exception:  # one tenant's error must not stop the others, and the next round tries again
-                log.exception("ending abandoned loads failed", tenant=tenant)
+        for tenant in {*tenants.opened(), *tenants.closed_with_work}:
+            checks.request(tenant)
 
 
 async def end_abandoned_loads(bus: Bus, store: Store, now: datetime) -> None:

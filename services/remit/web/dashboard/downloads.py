@@ -1,6 +1,5 @@
 """The files that a run's page offers."""
 
-import asyncio
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ from litestar import Response, get
 from litestar.exceptions import NotFoundException
 from litestar.params import FromPath
 
+from remit.bus.aside import on_body
 from remit.render.preview import preview_markdown
 from remit.render.purges import purged_text
 from remit.render.receipt import receipt_markdown
@@ -20,6 +20,8 @@ from remit.web.dashboard.rendering import secure_response
 from remit.web.parameters import checked_run_id
 from remit_schemas.queries import RunQuery
 from remit_schemas.runs import RunState
+
+_MISSING = "this run has no such file; its page links to those that it has"
 
 
 def _json(document: object) -> bytes:
@@ -41,21 +43,20 @@ _DOWNLOADS: dict[str, Callable[[Any], bytes | str]] = {
 @get("/runs/{run_id:str}/{name:str}")
 async def download(request: AnyRequest, run_id: FromPath[str], name: FromPath[str]) -> Response[bytes]:
     tenant = await signed_in_tenant(request)
-    missing = NotFoundException("this run has no such file; its page links to those that it has")
     if name not in _DOWNLOADS:
-        raise missing
+        raise NotFoundException(_MISSING)
     answer = await bus_of(request).ask(tenant, RunQuery(checked_run_id(run_id), with_recorded_values=True))
-
-    def content() -> bytes | str:
-        state = msgspec.json.decode(answer, type=RunState | None)
-        if result := getattr(state, name.partition(".")[0], None):
-            return _DOWNLOADS[name](result)
-        if state and state.purged:
-            raise NotFoundException(f"this run was {purged_text(state.purged)}, and its files with it")
-        raise missing
-
     media_type = "text/markdown" if name.endswith(".md") else "application/json"
-    return secure_response(await asyncio.to_thread(content), media_type, save_as=f"{run_id[:12]}.{name}")
+    return secure_response(await on_body(_content, answer, name), media_type, save_as=f"{run_id[:12]}.{name}")
+
+
+def _content(answer: bytes, name: str) -> bytes | str:
+    state = msgspec.json.decode(answer, type=RunState | None)
+    if result := getattr(state, name.partition(".")[0], None):
+        return _DOWNLOADS[name](result)
+    if state and state.purged:
+        raise NotFoundException(f"this run was {purged_text(state.purged)}, and its files with it")
+    raise NotFoundException(_MISSING)
 
 
 ROUTES = [download]

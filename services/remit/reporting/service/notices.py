@@ -1,0 +1,45 @@
+"""Holding back the notices of queued runs for a moment.
+
+Most small runs are complete by then, and have no use for theirs, which would cost a fifth of storing the
+run. Whatever could miss a notice stores those that are held first. Each is acknowledged only afterwards.
+"""
+
+import asyncio
+from collections import defaultdict
+
+from remit.bus.delivery import Delivery
+from remit.reporting.service.tenants import Tenants
+from remit_schemas.messages import RunQueued
+
+_HOLD_SECONDS = 1
+_HELD_AT_MOST = 64
+
+
+class Notices:
+    def __init__(self, tenants: Tenants) -> None:
+        self._tenants = tenants
+        self._held: defaultdict[str, dict[str, RunQueued]] = defaultdict(dict)
+        self._storing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def record(self, delivery: Delivery, notice: RunQueued) -> None:
+        """Returns once the notice is stored, or its run is complete."""
+        tenant, held = notice.run.tenant, self._held[notice.run.tenant]
+        held.setdefault(notice.run.id, notice)
+        if len(held) < _HELD_AT_MOST:
+            delivery.end_turn()
+            await asyncio.sleep(_HOLD_SECONDS)
+        if notice.run.id in held:
+            await self.store(tenant)
+
+    def drop(self, tenant: str, run_id: str) -> None:
+        """Call it for a run that is complete."""
+        self._held[tenant].pop(run_id, None)
+
+    async def store(self, tenant: str) -> None:
+        if not (held := self._held.get(tenant)):
+            return
+        async with self._storing[tenant]:
+            if notices := list(held.values()):
+                await self._tenants.run(tenant, lambda store: store.record_queued(notices))
+            for notice in notices:
+                held.pop(notice.run.id, None)

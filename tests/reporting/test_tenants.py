@@ -1,0 +1,60 @@
+"""Many tenants' stores in one process."""
+
+import asyncio
+import shutil
+import threading
+
+from remit import settings
+from remit.reporting.service import tenants as tenants_module
+from remit.reporting.service.settling import settled
+from remit.reporting.service.tenants import Tenants
+from remit.reporting.store import open_store
+from remit_schemas import limits
+from tests.reporting.analytics.samples import TENANT, load_messages, record
+
+
+def test_a_slow_open_delays_no_other_tenant(store, monkeypatch):
+    other_has_read = threading.Event()
+
+    def open_slowly(name):
+        if name == "slow":
+            assert other_has_read.wait(30)
+        return store
+
+    async def run():
+        tenants = Tenants()
+        slow = asyncio.create_task(tenants.run("slow", lambda _: "slow"))
+        await asyncio.sleep(0)
+        await tenants.run("other", lambda _: other_has_read.set())
+        return await slow
+
+    monkeypatch.setattr(tenants_module, "open_store", open_slowly)
+    assert asyncio.run(run()) == "slow"
+
+
+def test_idle_stores_beyond_the_limit_are_closed_and_stay_settled_until_they_change(
+    store, empty_database, monkeypatch
+):
+    monkeypatch.setattr(limits, "IDLE_STORES", 1)
+    monkeypatch.setattr(tenants_module, "_RECENT_SECONDS", 0)
+    store.close()
+    settings.database_path("newer").parent.mkdir()
+    shutil.copy(empty_database, settings.database_path("newer"))
+
+    async def run():
+        tenants = Tenants()
+        await tenants.run(TENANT, lambda opened: record(opened, load_messages()))
+        async with tenants.using(TENANT, is_chore=True):
+            newer = await tenants.run("newer", lambda opened: opened)
+            await tenants.close_if_idle(TENANT)
+            assert tenants.opened() == [TENANT, "newer"]
+        for name in tenants.opened():
+            await tenants.close_if_idle(name)
+        newer.close()
+        return tenants.opened()
+
+    assert asyncio.run(run()) == ["newer"]
+    assert settled(TENANT) and settings.analytics_path(TENANT).exists()
+    with open_store(TENANT) as by_a_command:
+        record(by_a_command, load_messages())
+    assert not settled(TENANT)
