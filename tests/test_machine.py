@@ -97,13 +97,13 @@ def test_only_the_cores_that_the_process_may_run_on_count(host, monkeypatch):
         (1, 8 * GIB, ("", ""), (256 * MIB, 1, 1)),
         (2, 8 * GIB, ("", ""), (256 * MIB, 1, 1)),
         (2, 8 * GIB, ("1g", "8"), (10**9, 2, 1)),
-        (16, 64 * GIB, ("", ""), (256 * MIB, 2, 4)),
-        (256, 64 * GIB, ("", "64"), (256 * MIB, 2, 4)),
-        (256, 64 * GIB, (" 1.5 GiB ", ""), (1536 * MIB, 12, 4)),
+        (16, 64 * GIB, ("", ""), (256 * MIB, 1, 4)),
+        (256, 64 * GIB, ("", "64"), (256 * MIB, 1, 4)),
+        (256, 64 * GIB, (" 1.5 GiB ", ""), (1536 * MIB, 6, 4)),
         (16, 64 * GIB, ("4Gi", ""), (4 * GIB, 8, 4)),
         (16, 64 * GIB, (str(GIB), "3"), (GIB, 3, 4)),
-        (64, 2 * GIB, ("16GB", ""), (GIB, 8, 2)),
-        (64, 384 * MIB, ("", ""), (256 * MIB, 2, 1)),
+        (64, 2 * GIB, ("16GB", ""), (GIB, 4, 2)),
+        (64, 384 * MIB, ("", ""), (256 * MIB, 1, 1)),
     ],
 )
 def test_memory_threads_and_evaluators_fit_the_machine(host, monkeypatch, cores, memory, wanted, expected):

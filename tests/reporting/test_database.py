@@ -38,7 +38,7 @@ def test_the_database_reaches_no_other_file_and_changes_no_setting(store, sql):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
-@pytest.mark.parametrize(("memory", "expected"), [("", ("256.0 MiB", 2)), ("512MiB", ("512.0 MiB", 4))])
+@pytest.mark.parametrize(("memory", "expected"), [("", ("256.0 MiB", 1)), ("1GiB", ("1.0 GiB", 4))])
 def test_a_database_starts_only_the_threads_that_its_memory_carries(
     empty_database, monkeypatch, memory, expected
 ):
