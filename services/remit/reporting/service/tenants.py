@@ -8,14 +8,16 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+import duckdb
 import structlog
 
 from remit.reporting.service.chores import Chore, Slots
 from remit.reporting.service.settling import settle_and_close, settled
+from remit.reporting.storage.database import merges_row_groups
 from remit.reporting.store import Store, open_store
 from remit_schemas import limits
 
@@ -35,6 +37,7 @@ class _Tenant:
     users: int = 0
     used_at: float = -math.inf
     writes_seen: int | None = None
+    is_large: bool = False
 
 
 class Tenants:
@@ -101,6 +104,8 @@ class Tenants:
         tenant = self._all[name]
         newer = sum(other.used_at > tenant.used_at for other in self._open.values())
         patience = limits.STORE_IDLE_SECONDS if newer < limits.IDLE_STORES else _RECENT_SECONDS
+        if tenant.is_large:
+            patience = limits.LARGE_STORE_IDLE_SECONDS
         return not tenant.users and time.monotonic() - tenant.used_at > patience
 
     async def _close_in_turn(self, name: str) -> None:
@@ -108,7 +113,10 @@ class Tenants:
             await self.close_if_idle(name)
 
     async def close_if_idle(self, name: str) -> None:
-        async with self._all[name].lock:
+        tenant = self._all[name]
+        async with tenant.lock:
+            if tenant.store and self._is_idle(name):
+                tenant.is_large = await asyncio.to_thread(_wastes_disk_on_closing, tenant.store)
             if self._is_idle(name):
                 await self._close(name)
 
@@ -118,7 +126,7 @@ class Tenants:
 
     async def _close(self, name: str) -> None:
         tenant = self._all[name]
-        store, tenant.store = tenant.store, None
+        store, tenant.store, tenant.is_large = tenant.store, None, False
         if store is None:
             return
         try:
@@ -130,3 +138,10 @@ class Tenants:
             log.exception("a store was closed with work left", tenant=name)
         finally:
             del self._open[name]
+
+
+def _wastes_disk_on_closing(store: Store) -> bool:
+    """Closing is a checkpoint, and in a large database each adds megabytes."""
+    with suppress(duckdb.Error), store.reading() as db:
+        return not merges_row_groups(db)
+    return False

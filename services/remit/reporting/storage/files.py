@@ -26,7 +26,9 @@ def copy_documents(db: Connection, table: str, target: str, condition: str = "tr
         ") GROUP BY batch ORDER BY batch"
     ).fetchall()
     for first, last in batches:
-        db.execute(f"{copy} AND run_number BETWEEN {first} AND {last}; CHECKPOINT {target}")
+        db.execute(f"{copy} AND run_number BETWEEN {first} AND {last}")
+        with db.cursor() as own:  # A checkpoint that fails is fatal, so it must not be interrupted.
+            own.execute(f"CHECKPOINT {target}")
 
 
 @contextmanager
@@ -45,12 +47,13 @@ def scratch_folder(db: Connection) -> Iterator[Path]:
 def attached(db: Connection, path: Path) -> Iterator[str]:
     """Attaches a database in a scratch folder, and yields its name."""
     name = f"scratch_{uuid.uuid4().hex}"
-    db.execute(f"ATTACH {literal(path)} AS {name} (STORAGE_VERSION 'v1.0.0')")
-    try:
-        yield name
-        db.execute(f"CHECKPOINT {name}")  # DETACH does it too, but is silent about a full disk
-    finally:
-        db.execute(f"DETACH {name}")
+    with db.cursor() as own:  # Stopping a read interrupts `db`, which must not leave the file attached.
+        own.execute(f"ATTACH {literal(path)} AS {name} (STORAGE_VERSION 'v1.0.0')")
+        try:
+            yield name
+            own.execute(f"CHECKPOINT {name}")  # DETACH does it too, but is silent about a full disk
+        finally:
+            own.execute(f"DETACH {name}")
 
 
 def rewrite_file(db: Connection, path: Path) -> Connection:
