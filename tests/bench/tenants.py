@@ -126,7 +126,9 @@ def give_up_on_slow_sql(client, after):
 
 def large_job():
     call, job = json.loads(example("trace.jsonl").text.splitlines()[0]), example_job()
-    rows = (json.dumps(call | {"context": {"n": n, "note": "x" * 800}}) for n in range(LARGE_JOB_BYTES // 1000))
+    rows = (
+        json.dumps(call | {"context": {"n": n, "note": "x" * 800}}) for n in range(LARGE_JOB_BYTES // 1000)
+    )
     job.traces = [SourceFile("calls.jsonl", "\n".join(rows))]
     return msgspec.json.encode(job)
 

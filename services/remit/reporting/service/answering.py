@@ -43,7 +43,7 @@ _QUERIES: msgspec.json.Decoder[Query] = msgspec.json.Decoder(Query)
 _WITHOUT_DATABASE = {RunListQuery: RunList(slice_of([], 1), []), SummaryQuery: Summary(), RunViewQuery: None}
 # These take effect whether or not their client waits.
 _Write = PurgeQuery | AcceptQuery | BeginQuery | CancelQuery
-# What a job under way asks. None of them shows a queued run other than as unknown.
+# What a job under way asks. These are frequent, and need no held notice to be stored.
 _OfJob = RunQuery | HistoryQuery | ReceiptCallsQuery
 _ITEMS_AT_ONCE = 1000
 # A client that lost its connection only for a moment hears this.
@@ -95,8 +95,10 @@ class Answering:
         turn = (
             self._sql_turns[tenant] if is_sql else self._turns[tenant, is_of_job, isinstance(query, _Write)]
         )
+        queued = self._notices.state_of(tenant, query.run_id) if isinstance(query, RunQuery) else None
         async with turn, self._tenants.using(tenant) as store:
-            return await stoppable(partial(_answer, store, query), is_bulk=is_sql)
+            found = await stoppable(partial(_answer, store, query), is_bulk=is_sql)
+        return msgspec.json.encode(queued) if queued and found == b"null" else found
 
 
 def _refusal(reason: str) -> tuple[bytes, dict[str, str]]:

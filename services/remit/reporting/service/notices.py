@@ -10,6 +10,7 @@ from collections import defaultdict
 from remit.bus.delivery import Delivery
 from remit.reporting.service.tenants import Tenants
 from remit_schemas.messages import RunQueued
+from remit_schemas.runs import RunState
 
 _HOLD_SECONDS = 1
 _HELD_AT_MOST = 64
@@ -30,6 +31,11 @@ class Notices:
             await asyncio.sleep(_HOLD_SECONDS)
         if notice.run.id in held:
             await self.store(tenant)
+
+    def state_of(self, tenant: str, run_id: str) -> RunState | None:
+        """What the database would say of a run that only a held notice names."""
+        notice = self._held[tenant].get(run_id)
+        return notice and RunState(run_id, "queued", notice.run.kind, notice.run.created_at)
 
     def drop(self, tenant: str, run_id: str) -> None:
         """Call it for a run that is complete."""
