@@ -1,7 +1,6 @@
 """What 200 tenants cost while idle, what busy ones do to another's previews, and previews a second."""
 
 import json
-import os
 import shutil
 import threading
 import time
@@ -67,7 +66,7 @@ def resources(pid):
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
     yield Figure("  reporting's memory", int(status["VmRSS"].split()[0]) / 1024, "MB", at_most=600)
     yield Figure("  its threads", int(status["Threads"]), "", at_most=100)
-    yield Figure("  its open files", len(os.listdir(f"/proc/{pid}/fd")), "", at_most=100)
+    yield Figure("  its open files", len(list(Path(f"/proc/{pid}/fd").iterdir())), "", at_most=100)
 
 
 def create_tenants(home, count):
@@ -76,17 +75,20 @@ def create_tenants(home, count):
     Store(home.with_name("empty") / "remit.duckdb").close()
     for name in names:
         shutil.copytree(home.with_name("empty"), home / "tenants" / name)
-    with running_stack(home) as stack:
+    with running_stack(home):
         eventually(lambda: all((home / f"analytics/{name}.duckdb").exists() for name in names), 1800)
     return names
 
 
 def idle(stack, names):
     pids = stack.pids()
+    yield Figure(
+        f"a restart with {len(names) + 1} tenants, reporting's CPU time", cpu_seconds(pids["reporting"]), "s"
+    )
     before = sum(map(cpu_seconds, pids.values()))
     time.sleep(IDLE_SECONDS)
     share = (sum(map(cpu_seconds, pids.values())) - before) / IDLE_SECONDS * 100
-    yield Figure("idle just after a restart, CPU of all processes", share, "% of a core", at_most=5)
+    yield Figure("  idle from then on, share of a core for all processes", share, "%", at_most=5)
     yield from resources(pids["reporting"])
     waits = []
     for name in names:

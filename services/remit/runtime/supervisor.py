@@ -135,9 +135,11 @@ async def _tenant_and_token(bus: Bus) -> tuple[str, str]:
 
 async def _tenant_to_show(bus: Bus) -> str:
     """The only tenant that has runs, or else the local one. A database may exist and be empty."""
-    with_runs: list[str] = []
+    stored, with_runs = settings.stored_tenants(), list[str]()
+    if len(stored) > limits.IDLE_STORES:  # Asking would open every database.
+        return settings.LOCAL_TENANT
     with suppress(UnavailableError):
-        for tenant in settings.stored_tenants():
+        for tenant in stored:
             answer = await bus.ask(tenant, RunsQuery(limit=1), _ASK_SECONDS)
             with_runs += [tenant] * len(msgspec.json.decode(answer, type=Page[RunSummary]).items)
             if len(with_runs) > 1:

@@ -35,7 +35,7 @@ class Notices:
     def state_of(self, tenant: str, run_id: str) -> RunState | None:
         """What the database would say of a run that only a held notice names."""
         notice = self._held[tenant].get(run_id)
-        return notice and RunState(run_id, "queued", notice.run.kind, notice.run.created_at)
+        return RunState(run_id, "queued", notice.run.kind, notice.run.created_at) if notice else None
 
     def drop(self, tenant: str, run_id: str) -> None:
         """Call it for a run that is complete."""
