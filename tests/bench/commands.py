@@ -14,7 +14,7 @@ TARGET = 7.5
 
 def measure(folder):
     remit("demo")
-    rules = next(EXAMPLES.rglob("*.yaml"))
+    rules = EXAMPLES / "rules.base.yaml"
     pushed = remit_json("rules", "push", rules, "--activate")
     commands = {
         **{

@@ -15,7 +15,7 @@ from nats.js.errors import KeyWrongLastSequenceError
 from remit.bus import packs
 from remit.bus.aside import on_body
 from remit.bus.connection import BROKER_ERRORS, Bus, find_entry
-from remit.errors import UnavailableError, usage_error
+from remit.errors import NoAnswerError, UnavailableError, usage_error
 from remit.formats.job_labels import job_labels
 from remit.formats.jobs import content_digest
 from remit_schemas import limits, subjects
@@ -25,6 +25,7 @@ from remit_schemas.runs import ENDED, Run, RunClaim, RunKind, RunState, RunStatu
 
 # The notice of a run's end is not stored and can be lost, so the state is also polled.
 _RECHECK_SECONDS = 2
+_FIRST_ASK_SECONDS = 10
 _SUBMISSION_KEY = re.compile(f"[ -~]{{1,{limits.SUBMISSION_KEY_CHARACTERS}}}")
 
 
@@ -143,6 +144,13 @@ def _status_of(state: bytes) -> RunStatus:
     return cast(RunStatus, rest.partition(b'"')[0].decode())
 
 
+async def _ask_twice(bus: Bus, tenant: str, query: RunQuery) -> bytes:
+    """A process that is killed loses the request, and only a large result needs the full wait."""
+    with suppress(NoAnswerError):
+        return await bus.ask(tenant, query, _FIRST_ASK_SECONDS)
+    return await bus.ask(tenant, query)
+
+
 async def await_run(
     bus: Bus, tenant: str, run_id: str, seconds: float, *, with_recorded_values: bool = False
 ) -> tuple[RunStatus, bytes]:
@@ -153,7 +161,7 @@ async def await_run(
     try:
         while True:
             try:
-                state = await bus.ask(tenant, RunQuery(run_id, with_recorded_values))
+                state = await _ask_twice(bus, tenant, RunQuery(run_id, with_recorded_values))
             except UnavailableError:
                 if clock() >= deadline:
                     raise

@@ -9,10 +9,11 @@ import msgspec
 
 from remit.bus import packs
 from remit.bus.connection import Bus
-from remit.errors import UnavailableError
+from remit.errors import NoAnswerError, UnavailableError
 from remit.runtime.local_broker import any_broker, has_broker, running_broker_url
-from remit.runtime.local_bus import Result, on_bus
+from remit.runtime.local_bus import Result, on_bus, while_connected
 from remit.runtime.local_results import choose_tenant, with_file
+from remit.runtime.waiting import despite_restarts
 from remit_schemas import subjects
 from remit_schemas.bulk import Activation, PackEffect, PackEvent, PackVersion
 from remit_schemas.messages import RunMessage, RunQueued
@@ -76,11 +77,21 @@ class LocalPacks:
         return f"--tenant {self.tenant}"
 
     def _on_bus(self, action: Callable[[Bus], Awaitable[Result]]) -> Result:
-        self.broker_url = self.broker_url or self.held.enter_context(any_broker())
+        return despite_restarts(lambda: self._try_once(action))
+
+    def _try_once(self, action: Callable[[Bus], Awaitable[Result]]) -> Result:
+        url = self.broker_url = self.broker_url or self.held.enter_context(any_broker())
         is_alone = not running_broker_url()
-        return on_bus(
-            lambda bus: action(_BusWithoutWorkers(bus.client) if is_alone else bus), self.broker_url
-        )
+
+        def run(bus: Bus) -> Awaitable[Result]:
+            return while_connected(bus, action(_BusWithoutWorkers(bus.client) if is_alone else bus))
+
+        try:
+            return on_bus(run, url)
+        except NoAnswerError:
+            self.held.close()
+            self.broker_url = None
+            raise
 
 
 @contextmanager

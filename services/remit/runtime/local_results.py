@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, BinaryIO, Protocol, TypeVar
 from remit import settings
 from remit.errors import NoAnswerError, usage_error
 from remit.runtime.local_broker import running_broker_url
-from remit.runtime.waiting import Outage
+from remit.runtime.waiting import despite_restarts
 from remit.text import quote, quote_all
-from remit_schemas import limits
 from remit_schemas.messages import ReportingInput
 from remit_schemas.queries import Query
 
@@ -34,14 +33,7 @@ class LocalResults(Protocol):
 
 def with_local_results(tenant: str, action: Callable[[LocalResults], Result]) -> Result:
     """`action` is repeated if the stack starts or stops meanwhile."""
-    outage = Outage("the stack")
-    limit = limits.FIRST_CONTACT_SECONDS if settings.nats_url() else settings.wait_seconds()
-    while True:
-        try:
-            return _try_once(tenant, action)
-        except NoAnswerError as error:
-            if not outage.pause(str(error).partition(";")[0], limit):
-                raise
+    return despite_restarts(lambda: _try_once(tenant, action))
 
 
 def _try_once(tenant: str, action: Callable[[LocalResults], Result]) -> Result:

@@ -12,7 +12,7 @@ import msgspec
 from remit.bus import packs
 from remit.bus.connection import Bus
 from remit.bus.runs import submit
-from remit.errors import UnavailableError
+from remit.errors import NoAnswerError, UnavailableError
 from remit.rules.pack import pack_hash, parse_pack
 from remit.rules.pack_changes import policy_changes
 from remit.text import quote_some
@@ -111,7 +111,7 @@ async def _users(bus: Bus, tenant: str, policies: list[str]) -> list[PolicyLoss]
 
 def _refusal(effect: PackEffect) -> Exception:
     if effect.losses is None:
-        return UnavailableError(
+        return NoAnswerError(
             "the pack removes policies, and the reporting worker does not say which tools use them; "
             "check that it runs, or pass `--force`"
         )

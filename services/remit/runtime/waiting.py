@@ -3,12 +3,16 @@
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
-from remit import exit_status
+from remit import exit_status, settings
 from remit.console import say
 from remit.errors import NoAnswerError
+from remit_schemas import limits
+
+Result = TypeVar("Result")
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 2
 
@@ -73,3 +77,16 @@ def sigterm_raised() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def despite_restarts(action: Callable[[], Result]) -> Result:
+    """Repeats a command's short use of the broker while the stack starts or stops."""
+    outage = Outage("the stack")
+    # An address that the user gave may be wrong.
+    limit = limits.FIRST_CONTACT_SECONDS if settings.nats_url() else settings.wait_seconds()
+    while True:
+        try:
+            return action()
+        except NoAnswerError as error:
+            if not outage.pause(str(error).partition(";")[0], limit):
+                raise
