@@ -151,7 +151,8 @@ def test_a_server_stores_an_admins_acceptance_and_does_not_sign_it(stack, tenant
     issued = reconcile(None, "--server", stack.url, env=submit)
     options = ["--call", 2, *WHY, "--server", stack.url]
     assert "admin" in remit("accept", "r.json", *options, env=submit, status=2).stderr
-    remit("accept", "r.json", *options, env=admin, status=1)
+    remit("accept", "r.json", *options[:-2], "--save", env=admin | {"REMIT_SERVER": stack.url}, status=1)
+    assert not settings.stored_tenants()
     shown = remit_json("runs", "show", issued["run_id"], "--server", stack.url, env=admin)
     assert (shown, shown["signature"]) == (stored(), None)
     stale = remit("accept", write("stale.json", issued), *options, "--by", "Bo", env=admin, status=2)

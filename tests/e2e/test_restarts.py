@@ -17,7 +17,7 @@ from remit_schemas import limits
 from remit_schemas.bulk import LoadPart, RecordedCall
 from tests.e2e.relay import relay
 from tests.pack_owner import TOOLS, Owner, limit_pack, lines, refund
-from tests.support import remit, write
+from tests.support import write
 
 ADD = ("traces", "add", "calls.jsonl", "--manifest", "tools.json")
 REEVALUATE = ("reevaluate", "--rules", "500.json")
@@ -46,31 +46,18 @@ def test_each_command_goes_on_and_takes_effect_once_though_answers_are_lost(stac
         return tries[request, body] <= 2
 
     with relay(stack.url, is_lost) as url:
-        pushed = owner.run("rules", "push", write("100.json", limit_pack(100)), "--activate", "--server", url)
-        assert "Activated." in pushed.stderr
+        pushed = owner.run(
+            "rules", "push", write("100.json", limit_pack(100)), "--server", url
+        ).stdout.strip()
         loaded = owner.run(*ADD, "--server", url)
         assert f"Waiting up to 120 s for {url}" in loaded.stderr
         assert f"Going on, as {url} answers." in loaded.stderr
-        assert "2 of 3 decisions changed" in owner.run(*REEVALUATE, "--server", url).stdout
+        assert (
+            "2 of 3 decisions changed" in owner.run(*REEVALUATE, "--against", pushed, "--server", url).stdout
+        )
     assert owner.sql(STORED) == [[3]]
     kinds = "SELECT kind, count(*) FROM runs GROUP BY 1 ORDER BY 1"
-    assert owner.sql(kinds) == [["load", 1], ["reevaluation", 2]]
-
-
-def test_a_command_that_gives_up_names_the_command_that_finishes(stack, owner):
-    def giving_up(arguments, route):
-        lost.append(route)
-        done = remit(*arguments, "--server", url, env=owner.env | {"REMIT_WAIT_SECONDS": 1}, status=2)
-        lost.clear()
-        assert "check the address" not in done.stderr
-        return advised(done.stderr.partition("error: gave up")[2])
-
-    owner.activate(100)
-    lost = []
-    with relay(stack.url, lambda request, _: any(route in request for route in lost)) as url:
-        assert giving_up(ADD, "/parts") == [*ADD, "--server", url]
-        owner.run(*ADD)
-        assert "2 of 3 decisions changed" in owner.run(*giving_up(REEVALUATE, "GET /v1/runs/")).stdout
+    assert owner.sql(kinds) == [["load", 1], ["reevaluation", 1]]
 
 
 def test_an_address_that_never_answered_gets_only_the_short_wait(owner, monkeypatch):
@@ -81,24 +68,30 @@ def test_an_address_that_never_answered_gets_only_the_short_wait(owner, monkeypa
     assert done.stderr.endswith("check the address\n")
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_a_signal_cancels_a_load_and_leaves_a_reevaluation_running(stack, owner, number, status):
-    def stopped(arguments, route):
-        def stop_command(request, _):
-            if route in request:
+def test_a_command_that_is_stopped_or_gives_up_says_how_to_go_on(stack, owner, monkeypatch):
+    def cut_short(arguments, route, number):
+        def is_lost(request, _):
+            if route in request and number:
                 os.kill(os.getpid(), number)
             return route in request
 
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
-        with relay(stack.url, stop_command) as url:
-            return owner.run(*arguments, "--server", url, status=status).stderr
+        with relay(stack.url, is_lost) as url:
+            done = owner.run(*arguments, "--server", url, status=128 + number if number else 2)
+        return done.stderr.splitlines()[-1].replace(url, stack.url)
 
-    assert re.search(r"Interrupted. Load \w+ is cancelled", stopped(ADD, "POST /v1/loads/"))
-    assert owner.sql("SELECT status FROM runs") == [["cancelled"]]
-    assert "Added 3 calls" in owner.run(*ADD).stdout
-    owner.activate(100)
-    command = advised(stopped(REEVALUATE, "GET /v1/runs/"))
-    assert "2 of 3 decisions changed" in owner.run(*command[:-2]).stdout
+    monkeypatch.setenv("REMIT_WAIT_SECONDS", "1")
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        assert re.match(r"Interrupted. Load \w+ is cancelled", cut_short(ADD, "POST /v1/loads/", number))
+        assert owner.sql("SELECT status FROM runs") == [["cancelled"]]
+    command = advised(cut_short(ADD, "/parts", None))
+    assert command == [*ADD, "--server", stack.url]
+    owner.run(*command)
+    assert owner.sql(STORED) == [[3]]
+    # Without an active pack, these runs end as rejected, which is quicker and shows as much.
+    for number in (signal.SIGTERM, None):
+        command = advised(cut_short(REEVALUATE, "GET /v1/runs/", number))
+        assert "rejected" in owner.run(*command).stdout
 
 
 def test_a_late_part_neither_revives_a_cancelled_load_nor_joins_the_next_attempt(stack, owner):

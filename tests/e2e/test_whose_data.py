@@ -2,11 +2,10 @@
 
 import pytest
 
-from remit.runtime.examples import example_job
 from remit_schemas import subjects
 from tests.pack_owner import TOOLS, Owner, limit_pack, refund
 from tests.stack import eventually, submit
-from tests.support import remit, remit_json, write
+from tests.support import job, remit, remit_json, write
 
 RUN = "a" * 32
 READING = [
@@ -25,6 +24,12 @@ SUBMITTING = [
 ]
 
 
+@pytest.fixture(scope="module")
+def tenant():
+    """The tests share a database, to which only one adds a preview."""
+    return "whose"
+
+
 @pytest.fixture
 def beside(stack):
     """On the server's own machine, which has another tenant's results."""
@@ -35,9 +40,9 @@ def beside(stack):
 
 
 def test_the_key_decides_on_loopback_too(stack, tenant, client, beside):
-    run_id = submit(client, example_job()).json()["run_id"]
+    run_id = submit(client, job([], [])).json()["run_id"]
     env = beside | {"REMIT_API_KEY": stack.key(tenant, "read"), "REMIT_TENANT": "other"}
-    assert remit_json("sql", "SELECT run_id FROM runs", env=env) == [{"run_id": run_id}]
+    assert remit_json("sql", "SELECT run_id FROM previews", env=env) == [{"run_id": run_id}]
     listed = remit("runs", "list", env=env)
     assert run_id in listed.stdout
     assert listed.stderr == f"warning: REMIT_TENANT is `other`, but the key decides: this is `{tenant}`\n"
