@@ -87,7 +87,10 @@ def test_each_evaluation_worker_is_a_separate_child():
         (["worker", "ingest", "--tenant", "acme"], {}, "only reporting is divided by tenant"),
         (["worker", "reporting", "--tenant", "a.*"], {}, "is no tenant name"),
         pytest.param(
-            ["keys", "list"], {"REMIT_NATS_CA": "absent.pem"}, "must name PEM files", marks=pytest.mark.slow
+            ["keys", "revoke", "k"],
+            {"REMIT_NATS_CA": "absent.pem"},
+            "must name PEM files",
+            marks=pytest.mark.slow,
         ),
         (["keys", "create", "--tenant", "acme", "--nats", "--scope", "read"], {}, "can only submit"),
         (["dead-letters", "discard"], {}, "give either ids"),

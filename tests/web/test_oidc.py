@@ -189,6 +189,7 @@ def test_a_token_reaches_only_the_routes_of_a_submit_key(server, tenant):
                 reached.add(path)
     # A route that joins these must take its repository from the token too.
     assert reached == {
+        "/v1/key",
         *("/v1/previews", "/v1/reconciliations", SPANS),
         *("/v1/runs/{run_id}", "/v1/runs/{run_id}/markdown"),
     }
