@@ -15,6 +15,7 @@ from typing import TypeVar
 import duckdb
 import structlog
 
+from remit import machine, settings
 from remit.reporting.service.chores import Chore, Slots
 from remit.reporting.service.settling import settle_and_close, settled
 from remit.reporting.storage.database import merges_row_groups
@@ -44,6 +45,8 @@ class Tenants:
     def __init__(self) -> None:
         self._all: defaultdict[str, _Tenant] = defaultdict(_Tenant)
         self._open: dict[str, _Tenant] = {}
+        # An open database keeps what it has read, up to its whole memory.
+        self._most_in_memory = max(machine.memory_bytes() // 2 // settings.database_memory(), 1)
         self._closing, self._closing_slots = Chore("closing a store", self._close_in_turn), Slots(2)
         # Each is called with a tenant whose store was written to, or opened for a job or query.
         self.on_change: list[Callable[[str], None]] = []
@@ -106,6 +109,8 @@ class Tenants:
         patience = limits.STORE_IDLE_SECONDS if newer < limits.IDLE_STORES else _RECENT_SECONDS
         if tenant.is_large:
             patience = limits.LARGE_STORE_IDLE_SECONDS
+        if newer >= self._most_in_memory:
+            patience = _RECENT_SECONDS
         return not tenant.users and time.monotonic() - tenant.used_at > patience
 
     async def _close_in_turn(self, name: str) -> None:
