@@ -7,6 +7,7 @@ from subprocess import PIPE
 
 import duckdb
 import pytest
+from msgspec import Raw
 
 from remit import machine, settings
 from remit.errors import UnavailableError
@@ -14,9 +15,12 @@ from remit.reporting.storage import database, files
 from remit.reporting.storage.database import DatabaseBusyError, literal, open_database
 from remit.reporting.storage.files import rewrite_file
 from remit.reporting.store import Store
+from remit.runtime.jobs import new_run
 from remit_schemas import limits
+from remit_schemas.bulk import LoadPart, RecordedCall
+from remit_schemas.messages import CallsRecorded
 from tests.reporting.analytics.samples import TENANT, add_receipt, exported
-from tests.support import write
+from tests.support import manifest, write
 
 ADD_RUN = "INSERT INTO runs (run_id, kind, status, created_at) VALUES (?, 'load', 'complete', now())"
 
@@ -111,3 +115,28 @@ def test_more_large_documents_than_fit_in_memory_are_stored_rewritten_and_export
     rewrite_file(db, path).close()
     with Store(path) as large, exported(large) as export:
         assert export.execute("SELECT count(DISTINCT receipt[:5]) FROM receipts").fetchall() == [(160,)]
+
+
+def test_large_calls_stay_in_small_row_groups_whatever_the_memory(empty_database, monkeypatch):
+    """A full row group of them would not fit in the least memory. The limit is lowered to keep this quick."""
+    monkeypatch.setattr(database, "ROW_GROUP_BYTES", limits.MIB)
+    monkeypatch.setenv("REMIT_DATABASE_MEMORY", "2GiB")
+    path, run = Path(shutil.copy(empty_database, "large.duckdb")), new_run("load", TENANT)
+
+    def largest_group(db, table):
+        rows = f"SELECT sum(count) FROM pragma_storage_info('{table}') WHERE column_path = '[0]'"
+        return max(count for (count,) in db.execute(f"{rows} GROUP BY row_group_id").fetchall())
+
+    for indexes in (range(3), range(3, 5)):
+        with Store(path) as store, store.reading() as db:
+            for index in indexes:
+                texts = (b'{"text":"%01000d"}' % (1000 * index + number) for number in range(1000))
+                calls = [RecordedCall("send", Raw(text), None, Raw(b"{}"), 1) for text in texts]
+                store.record(CallsRecorded(run, LoadPart("calls", "acme/shop", index, 5, manifest(), calls)))
+                db.execute("CHECKPOINT")
+            assert largest_group(db, "stored_calls") <= 2000
+    with closing(rewrite_file(open_database(path), path)) as db:
+        assert largest_group(db, "stored_calls") <= 2000
+    with Store(path) as store, exported(store) as export:
+        assert largest_group(export, "calls") <= 2048
+        assert export.execute("SELECT count(DISTINCT tool_args) FROM calls").fetchall() == [(5000,)]

@@ -4,7 +4,9 @@ import asyncio
 import shutil
 import threading
 
-from remit import settings
+import pytest
+
+from remit import machine, settings
 from remit.reporting.service import tenants as tenants_module
 from remit.reporting.service.settling import settled
 from remit.reporting.service.tenants import Tenants
@@ -32,10 +34,12 @@ def test_a_slow_open_delays_no_other_tenant(store, monkeypatch):
     assert asyncio.run(run()) == "slow"
 
 
+@pytest.mark.parametrize(("most_stores", "memory"), [(1, 64 * limits.GIB), (16, 512 * limits.MIB)])
 def test_idle_stores_beyond_the_limit_are_closed_and_stay_settled_until_they_change(
-    store, empty_database, monkeypatch
+    store, empty_database, monkeypatch, most_stores, memory
 ):
-    monkeypatch.setattr(limits, "IDLE_STORES", 1)
+    monkeypatch.setattr(limits, "IDLE_STORES", most_stores)
+    monkeypatch.setattr(machine, "memory_bytes", lambda: memory)
     monkeypatch.setattr(tenants_module, "_RECENT_SECONDS", 0)
     store.close()
     settings.database_path("newer").parent.mkdir()

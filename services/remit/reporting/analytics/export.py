@@ -12,6 +12,7 @@ from remit.reporting.storage.database import (
     DOCUMENT_COLUMNS,
     Connection,
     counter,
+    has_large_calls,
     identifier,
     time_literal,
     transaction,
@@ -27,15 +28,13 @@ def open_export(store: Store, since: datetime | None, read: Read | None = None) 
         with store.reading(read) as db, scratch_folder(db) as folder:
             path = folder / "export.duckdb"
             schema.create_database(path, schema.describe(db), _create_table)
-            with attached(db, path) as export:
+            with attached(db, path, small_row_groups=has_large_calls(db)) as export:
                 _copy_rows(db, export, _conditions(since))
             return path.open("rb")
     except duckdb.OutOfMemoryException as error:
         # The other lines advise settings that are locked here. DuckDB also raises this if it cannot spill.
-        cause, advice = (
-            str(error).partition("\n")[0],
-            "raise REMIT_DATABASE_MEMORY, free space in the data folder",
-        )
+        cause = str(error).partition("\n")[0]
+        advice = "raise REMIT_DATABASE_MEMORY, free space in the data folder"
     except (OSError, duckdb.IOException) as error:
         cause, advice = str(error), "free space in the data folder"
     raise UnavailableError(f"the export cannot be made ({cause}); {advice}, or pass `--since`")

@@ -13,24 +13,22 @@ from remit.formats.manifest import tools_by_name
 from remit.reporting.storage import purge_marks, run_table
 from remit.reporting.storage.columns import insert_columns
 from remit.reporting.storage.database import (
+    BYTES_PER_ID,
     Connection,
     append,
     counter,
     json_cell,
     set_counter,
     stored_time,
+    take_call_ids,
     time_literal,
 )
-from remit_schemas import limits
 from remit_schemas.bulk import Load, RecordedCall, Sighting
 from remit_schemas.manifest import JsonObject
 from remit_schemas.messages import CallsRecorded, Definition
 from remit_schemas.preview import Manifests
 from remit_schemas.rules import Outcome
 
-# A re-evaluation's chunk is a range of call ids. A large call takes up one more id for each `BYTES_PER_ID`,
-# so that every chunk fits in a message.
-BYTES_PER_ID = limits.INLINE_MESSAGE_BYTES * 3 // 4 // limits.CALLS_PER_CHUNK
 # The columns that `decided_call` takes after a call's id.
 DECIDED_CALL = (
     "source, tool_name, tool_args, agent_id, context,"
@@ -71,7 +69,7 @@ def add_calls(
     new_ids: list[int] = []
     owners: list[int] = []
     pieces: dict[int, tuple[int, NewCall]] = {}
-    call_id = counter(db, "next_call_id")
+    first_id = call_id = counter(db, "next_call_id")
     for call in calls:
         owner = _add_to_earlier_piece(db, run_number, call, pieces) if call.key else None
         if owner is None:
@@ -107,7 +105,7 @@ def add_calls(
         "line BIGINT": [sighting.line for sighting in sightings],
     }
     insert_columns(db, "stored_sightings", {"run_number": run_number}, columns)
-    set_counter(db, "next_call_id", call_id)
+    take_call_ids(db, first_id, call_id)
 
 
 def _utc(moment: datetime) -> datetime:

@@ -45,6 +45,11 @@ DOCUMENT_COLUMNS = {
 # setting, so that a file which was written with more still opens with less.
 ROW_GROUP_BYTES = limits.DATABASE_MEMORY_BYTES // 8
 _LARGE_DOCUMENT_BYTES = ROW_GROUP_BYTES // 2048
+# The rows that DuckDB merges into one row group.
+_ROW_GROUP_ROWS = 122_880
+# A re-evaluation's chunk is a range of call ids. A large call takes up one more id for each `BYTES_PER_ID`,
+# so that every chunk fits in a message.
+BYTES_PER_ID = limits.INLINE_MESSAGE_BYTES * 3 // 4 // limits.CALLS_PER_CHUNK
 
 
 class DatabaseBusyError(UnavailableError):
@@ -77,6 +82,7 @@ def open_database(path: Path) -> Connection:
         _lock_down(db, path)
         _migrate(db, path)
         _keep_row_groups_small(db)
+        _keep_calls_apart(db)
     except BaseException:
         db.close()
         raise
@@ -134,6 +140,31 @@ def _keep_row_groups_small(db: Connection) -> None:
         found = db.execute(f"SELECT stats({column}) FROM {table} LIMIT 1").fetchall()
         if any(stats.get("max_string_length", 0) > _LARGE_DOCUMENT_BYTES for (stats,) in found):
             db.execute("SET max_vacuum_tasks = 0")
+
+
+def has_large_calls(db: Connection, first_id: int = 0) -> bool:
+    """Whether a full row group of calls would be too large for a checkpoint or a copy.
+
+    Their ids tell their size, so no argument is read. A gap that a purge left counts too, which is safe.
+    """
+    ((spare_ids,),) = db.execute(
+        "SELECT coalesce(max(spare), 0) FROM (SELECT max(call_id) - min(call_id) - count(*) AS spare"
+        f" FROM stored_calls WHERE call_id >= {first_id} GROUP BY rowid // {_ROW_GROUP_ROWS})"
+    ).fetchall()
+    return bool(spare_ids * BYTES_PER_ID > ROW_GROUP_BYTES)
+
+
+def _keep_calls_apart(db: Connection, first_id: int = 0) -> None:
+    if merges_row_groups(db) and has_large_calls(db, first_id):
+        db.execute("SET max_vacuum_tasks = 0")
+
+
+def take_call_ids(db: Connection, first: int, end: int) -> None:
+    """Notes that new calls have used the ids before `end`. Now and then, it looks at the newest's size."""
+    set_counter(db, "next_call_id", end)
+    ids_per_group = ROW_GROUP_BYTES // BYTES_PER_ID
+    if 2 * first // ids_per_group != 2 * end // ids_per_group:
+        _keep_calls_apart(db, first - _ROW_GROUP_ROWS - 2 * ids_per_group)
 
 
 def _migrate(db: Connection, path: Path) -> None:

@@ -31,6 +31,15 @@ def copy_documents(db: Connection, table: str, target: str, condition: str = "tr
             own.execute(f"CHECKPOINT {target}")
 
 
+def _copy_large_calls(db: Connection, target: str) -> None:
+    """A checkpoint ends a row group, so that none grows too large."""
+    ids = database.ROW_GROUP_BYTES // 2 // database.BYTES_PER_ID
+    batches = f"SELECT min(call_id), max(call_id) FROM stored_calls GROUP BY call_id // {ids} ORDER BY 1"
+    for first, last in db.execute(batches).fetchall():
+        calls = f"FROM stored_calls WHERE call_id BETWEEN {first} AND {last}"
+        db.execute(f"INSERT INTO {target}.stored_calls {calls}; CHECKPOINT {target}")
+
+
 @contextmanager
 def scratch_folder(db: Connection) -> Iterator[Path]:
     """A temporary folder in the one location where the locked-down database may write files."""
@@ -44,11 +53,12 @@ def scratch_folder(db: Connection) -> Iterator[Path]:
 
 
 @contextmanager
-def attached(db: Connection, path: Path) -> Iterator[str]:
+def attached(db: Connection, path: Path, *, small_row_groups: bool = False) -> Iterator[str]:
     """Attaches a database in a scratch folder, and yields its name."""
     name = f"scratch_{uuid.uuid4().hex}"
+    options = "STORAGE_VERSION 'v1.0.0'" + (", ROW_GROUP_SIZE 2048" if small_row_groups else "")
     with db.cursor() as own:  # Stopping a read interrupts `db`, which must not leave the file attached.
-        own.execute(f"ATTACH {literal(path)} AS {name} (STORAGE_VERSION 'v1.0.0')")
+        own.execute(f"ATTACH {literal(path)} AS {name} ({options})")
         try:
             yield name
             own.execute(f"CHECKPOINT {name}")  # DETACH does it too, but is silent about a full disk
@@ -71,6 +81,9 @@ def rewrite_file(db: Connection, path: Path) -> Connection:
             for (table,) in db.execute(tables, [name]).fetchall():
                 if table in DOCUMENT_COLUMNS:
                     copy_documents(db, table, name)
+                elif table == "stored_calls" and database.has_large_calls(db):
+                    db.execute("SET max_vacuum_tasks = 0")
+                    _copy_large_calls(db, name)
                 else:
                     db.execute(f"INSERT INTO {name}.{table} FROM {table}")
         # The old file's write-ahead log must be empty, or it would be replayed onto the new file.

@@ -2,8 +2,16 @@
 
 import msgspec
 
-from remit.reporting.storage.call_tables import BYTES_PER_ID, definition_ids, tools_of
-from remit.reporting.storage.database import Connection, among, append, counter, set_counter
+from remit.reporting.storage.call_tables import definition_ids, tools_of
+from remit.reporting.storage.database import (
+    BYTES_PER_ID,
+    Connection,
+    among,
+    append,
+    counter,
+    set_counter,
+    take_call_ids,
+)
 from remit_schemas.messages import Definition
 from remit_schemas.preview import Manifests
 
@@ -80,5 +88,5 @@ def _merge_scenarios(db: Connection, chosen: str) -> None:
             f" OVER (ORDER BY definition_id, digest) AS call_id, * FROM {_NEW_CALLS} ORDER BY call_id",
             [first_id],
         )
-        set_counter(db, "next_call_id", first_id + ids_taken)
+        take_call_ids(db, first_id, first_id + ids_taken)
     db.execute("DROP TABLE seen; DROP TABLE uses")
