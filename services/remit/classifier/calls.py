@@ -1,6 +1,7 @@
 """Classifying all the calls of a run, in order."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain, repeat
 
 from msgspec.structs import replace
 
@@ -34,6 +35,9 @@ INTERNAL_ERROR_NOTE = "Remit failed to read it"
 
 _CACHED_COMMANDS = 10_000
 
+# A call's result without the facts of some earlier calls. It stands if all that it recalled turns out true.
+Guess = tuple[Classification, CallMemory]
+
 
 def classify_calls(
     calls: Sequence[Call],
@@ -42,16 +46,18 @@ def classify_calls(
     changed_paths: Collection[str] = (),
     project_files: ProjectFiles | FileSource | None = None,
     tracing: Tracing | None = None,
+    guesses: Iterable[Guess | None] = (),
 ) -> list[Classification]:
     """Returns a classification for each call.
 
     The project's rules are tried in a second pass, because a rule does not apply to a script that is among
     `changed_paths` or that any call of the run writes. `project_files` are those of a job, or a source that
-    reads each when a call first needs it.
+    reads each when a call first needs it. `guesses` go by position, and only save time. They must come from
+    `guess_calls` with the same paths and files.
     """
     resolver = PathResolver(agent_paths)
     files = JobFiles(project_files) if isinstance(project_files, ProjectFiles | None) else project_files
-    classified = _RunClassifier(resolver, None, files, tracing).classify(calls)
+    classified = _RunClassifier(resolver, None, files, tracing).classify(calls, guesses)
     if rules is None or not any(e.action_class == "unknown_effect" for c in classified for e in c.effects):
         return classified
     written = {
@@ -62,6 +68,14 @@ def classify_calls(
     }
     for_run = RulesForRun(rules, written.union(changed_paths))
     return _RunClassifier(resolver, for_run, files, tracing).classify(calls)
+
+
+def guess_calls(calls: Iterable[Call], agent_paths: AgentPaths, files: ProjectFiles) -> Iterator[Guess]:
+    """Classifies the later calls of a run as if it began with them, without waiting for earlier ones."""
+    classifier = _RunClassifier(PathResolver(agent_paths), None, JobFiles(files), None)
+    for call in calls:
+        found, memory = classifier.classify_cached(call)
+        yield found, memory.with_facts({})
 
 
 def classify_next(
@@ -98,12 +112,12 @@ class _RunClassifier:
         # Equal results share one object, which saves memory in a long run.
         self._interned: dict[Classification, Classification] = {}
 
-    def classify(self, calls: Sequence[Call]) -> list[Classification]:
+    def classify(self, calls: Sequence[Call], guesses: Iterable[Guess | None] = ()) -> list[Classification]:
         found: list[Classification] = []
         # For each file that ran since the run wrote it: the calls, and their effect if no commit follows.
         uncommitted: dict[str, dict[int, Effect]] = {}
-        for index, call in enumerate(calls):
-            classification, memory = self._classify_cached(call)
+        for index, (call, guess) in enumerate(zip(calls, chain(guesses, repeat(None)), strict=False)):
+            classification, memory = (guess and self._confirmed(guess, call)) or self.classify_cached(call)
             found.append(classification)
             if self._tracing:
                 self._tracing.needed[index] = needed_files(call, memory)
@@ -120,7 +134,14 @@ class _RunClassifier:
                 found[index] = with_local_reading(found[index], call.local)
         return found
 
-    def _classify_cached(self, call: Call) -> tuple[Classification, CallMemory]:
+    def _confirmed(self, guess: Guess, call: Call) -> tuple[Classification, CallMemory] | None:
+        found, memory = guess[0], guess[1].with_facts(self._facts)
+        if memory.status != call.status or not memory.still_holds():
+            return None
+        memory.keep()
+        return self._interned.setdefault(found, found), memory
+
+    def classify_cached(self, call: Call) -> tuple[Classification, CallMemory]:
         """Caches by command, which agents repeat."""
         shell = call.operations[0] if len(call.operations) == 1 else None
         key = (shell, call.status) if isinstance(shell, Shell) else None

@@ -33,6 +33,9 @@ class CallMemory(Struct, gc=False):
     def learn(self, subject: Subject, value: Hashable) -> None:
         self.learnt[subject] = value
 
+    def with_facts(self, facts: Facts) -> "CallMemory":
+        return CallMemory(self.status, facts, self.recalled, self.learnt, self.events)
+
     def still_holds(self) -> bool:
         return not self.recalled or all(self._facts.get(s) == value for s, value in self.recalled.items())
 

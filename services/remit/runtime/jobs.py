@@ -1,7 +1,10 @@
 """Choosing where a job runs: on a server, or in this process. Only the code of that way is imported."""
 
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import chain, repeat
 from typing import TYPE_CHECKING
 
 from remit import settings
@@ -15,6 +18,13 @@ from remit_schemas.runs import Run, RunKind, run_id_for
 
 if TYPE_CHECKING:
     from httpx import Auth
+
+    from remit.classifier.calls import Guess
+
+# A second process pays for itself from about here.
+_CALLS_FOR_TWO_CORES = 500
+# Less than half, as this process also classifies again the later calls that depend on earlier ones.
+_OWN_SHARE = 0.45
 
 
 def new_run(kind: RunKind, tenant: str | None) -> Run:
@@ -59,13 +69,32 @@ def run_reconciliation(
         return result_of(run_on_server(server, "v1/reconciliations", job, tenant).receipt)
     from remit.reconciliation.stage import reconcile
 
-    with working("Judging the calls"):
+    # In this order, because a process that shows its progress has a thread, and so cannot fork.
+    with _guesses(job) as guesses, working("Judging the calls"):
         issued = reconcile(
-            ValidReconciliation(new_run("reconciliation", tenant), job), signer, is_stored=save
+            ValidReconciliation(new_run("reconciliation", tenant), job),
+            signer,
+            is_stored=save,
+            guesses=guesses,
         )
         if save:
             _save([issued])
     return issued.receipt
+
+
+@contextmanager
+def _guesses(job: ReconciliationJob) -> Iterator[Iterable["Guess | None"]]:
+    """Has a second core classify the later part of a long run."""
+    calls = job.transcript.calls
+    if len(calls) < _CALLS_FOR_TWO_CORES:
+        yield ()
+        return
+    from remit.classifier.calls import guess_calls
+    from remit.runtime.second_core import on_second_core
+
+    own = int(len(calls) * _OWN_SHARE)
+    with on_second_core(guess_calls(calls[own:], job.places, job.project_files)) as later:
+        yield chain(repeat(None, own), later)
 
 
 def _save(messages: list[ReportingInput]) -> None:

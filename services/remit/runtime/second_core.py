@@ -1,0 +1,63 @@
+"""Pure work done ahead by a forked child. The caller must be able to do without it."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import IO, NoReturn, TypeVar
+
+T = TypeVar("T")
+
+_BATCH = 50
+
+
+@contextmanager
+def on_second_core(items: Iterable[T]) -> Iterator[Iterator[T]]:
+    """Yields the items as a child computes them. They end early if it fails, or cannot start."""
+    child = None
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as pipe:
+        with suppress(OSError):
+            child = os.fork() if _can_fork() else None
+        if child == 0:
+            pipe.close()
+            _send(iter(items), writing)
+        os.close(writing)
+        try:
+            yield _received(pipe)
+        finally:
+            if child:
+                with suppress(ProcessLookupError, ChildProcessError):  # if SIGCHLD is ignored, it is gone
+                    os.kill(child, signal.SIGKILL)
+                    os.waitpid(child, 0)
+
+
+def _can_fork() -> bool:
+    """A child would inherit the locks that other threads hold, and macOS's own libraries start threads."""
+    return sys.platform == "linux" and threading.active_count() == 1 and len(os.sched_getaffinity(0)) > 1
+
+
+def _send(items: Iterator[T], pipe: int) -> NoReturn:
+    """Goes on working while the pipe is full, since the parent reads only after its own share."""
+    try:
+        os.set_blocking(pipe, False)
+        unsent = bytearray()
+        while batch := list(islice(items, _BATCH)):
+            unsent += pickle.dumps(batch)
+            with suppress(BlockingIOError):
+                del unsent[: os.write(pipe, unsent)]
+        os.set_blocking(pipe, True)
+        while unsent:
+            del unsent[: os.write(pipe, unsent)]
+    finally:
+        os._exit(0)  # the parent's buffers and clean-ups are not the child's
+
+
+def _received(pipe: IO[bytes]) -> Iterator[T]:
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            yield from pickle.load(pipe)
