@@ -1,6 +1,7 @@
 """Parsing a program's arguments into subcommands, flags and operands, as its catalogue entry describes."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -38,11 +39,18 @@ class Arguments(Struct, gc=False):
         return not self.flags.keys().isdisjoint(flags)
 
     def values_of(self, *flags: str) -> list[str]:
+        if self.flags.keys().isdisjoint(flags):
+            return []
         return [value for flag in flags for value in self.flags.get(flag, ())]
 
 
 def parse_arguments(entry: Entry, name: str, words: Sequence[str]) -> Arguments:
     return _Parser(entry, name, words).read()
+
+
+@lru_cache(maxsize=1024)
+def _tested_flags(entry: Entry) -> tuple[str, ...]:
+    return tuple(flag for condition, _ in entry.when for flag in flags_in(condition))
 
 
 class _Parser:
@@ -68,10 +76,10 @@ class _Parser:
                     has_options = False
                     args.flags[word], args.separator = [""], len(args.operands)
                     continue
-                is_bare = not pending and not args.operands and bool(self.root.commands)
                 # After an unknown flag, `--help` may be that flag's value.
-                if not follows_flag and (word in ("--help", "-help") or (word == "-h" and is_bare)):
-                    args.asks_for_help = True
+                if word in ("--help", "-help", "-h") and not follows_flag:
+                    is_bare = not pending and not args.operands and bool(self.root.commands)
+                    args.asks_for_help |= word != "-h" or is_bare
                 follows_flag = self._flag(word)
             else:
                 follows_flag = False
@@ -123,6 +131,10 @@ class _Parser:
 
     def _flag(self, word: str) -> bool:
         """Reads one flag or group of flags. Returns whether the next word might be its value."""
+        if len(word) == 2 and word != "-=":
+            roles = self._roles(word)
+            self._add_flag(word, roles or (), None)
+            return roles is None
         name, equals, attached = word.partition("=")
         if word[1] == "-" or self.style == "go" or len(name) == 2 or self._roles(name) is not None:
             if self.style == "go":
@@ -148,7 +160,7 @@ class _Parser:
         """GNU programs and Git accept any prefix of a long flag."""
         if name in self.options:
             return name
-        known = [flag for condition, _ in self.args.entry.when for flag in flags_in(condition)]
+        known = [*_tested_flags(self.args.entry)]
         known += [flag for flag, roles in self.options.items() if not roles]
         if name in known:
             return name
@@ -180,7 +192,8 @@ class _Parser:
         pending = [*args.entry.when[::-1]]
         while pending:
             condition, change = pending.pop()
-            if holds(condition, args.flags, args.operands):
+            is_possible = condition.others or not condition.flags.isdisjoint(args.flags)
+            if is_possible and holds(condition, args.flags, args.operands):
                 change = catalogue.resolved(change)
                 args.entry = merge_entries(change, args.entry)
                 pending += reversed(change.when)

@@ -74,7 +74,7 @@ class EffectCollector:
             self.writes_unnamed,
             tuple(self.task_definitions),
             tuple(self.worktrees),
-            tuple(name for name, is_restored in self.writes.items() if is_restored),
+            tuple(filter(self.writes.get, self.writes)),
         )
 
 

@@ -54,6 +54,8 @@ def file_url_path(url: str) -> str | None:
 
 def assign_roles(roles: Sequence[str], operands: Sequence[str]) -> list[tuple[str, str]]:
     """Pairs each operand with its role. A role with a `*` takes all the operands that the others leave."""
+    if not operands:
+        return []
     if len(roles) == 1 and roles[0][-1] == "*":
         return [(roles[0][:-1], operand) for operand in operands]
     spread: list[str] = []

@@ -84,7 +84,7 @@ class Call(Struct):
 
 def union(*values: Iterable[Atom]) -> Value:
     """Keeps the order, so that the result is the same in every process."""
-    atoms = tuple(chain(*values))
+    atoms = tuple(values[0] if len(values) == 1 else chain(*values))
     if len(atoms) > 1:
         atoms = tuple(dict.fromkeys(atoms))
     if len(atoms) <= limits.INLINE_VALUES:

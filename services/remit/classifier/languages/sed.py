@@ -28,6 +28,8 @@ _COMMAND = regex(
     r"|[qQl][ 0-9]*+|[{}=dDgGhHnNpPxzF]|\Z)",
     re.DOTALL,
 )
+# Nearly every script of an agent is like this one. It has no effect, and spares compiling `_COMMAND`.
+_PRINTS_LINES = regex(r"[0-9]+(?:,[0-9]+)?p")
 _PERL_SUBSTITUTION = regex(
     rf"\s*+(?:s|tr|y)(?P<by>[/|#,!~:@%]){_until('by', is_pattern=False)}{_until('by', is_pattern=False)}"
     r"[gimsxd]*+\s*+(?:;\s*+|\Z)",
@@ -43,7 +45,8 @@ def read_sed(args: Arguments, words: Sequence[str], scope: Scope) -> None:
     scripts, files = args.values_of("-e", "--expression"), list(filter(None, args.operands))
     if not scripts and not args.values_of("-f", "--file"):
         scripts, files = files[:1], files[1:]
-    _read_script("\n".join(scripts), scope)
+    if not _PRINTS_LINES.fullmatch(script := "\n".join(scripts)):
+        _read_script(script, scope)
     _use_files(files, scope, in_place=bool(args.values_of("-i", "-I", "--in-place")))
 
 

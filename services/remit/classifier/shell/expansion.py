@@ -15,7 +15,6 @@ from remit_schemas import limits
 CHARACTERS_PER_STEP = 256
 
 _BRACES = regex(f"{OPEN}([^{OPEN}{CLOSE}]*){CLOSE}")
-_AS_TYPED = str.maketrans({OPEN: "{", COMMA: ",", CLOSE: "}"})
 _BLANKS = regex(r"[ \t\n]+")
 _DEFAULTS = (":-", "-", ":=", "=")
 _PRESET_VARIABLES = {
@@ -43,7 +42,11 @@ def expand_value(word: Word, state: State, scope: Scope) -> str:
     """Expands without word splitting, as in an assignment. The items of an array stay separate."""
     if isinstance(word, str):
         return word
-    return _expand_parts(word, state, scope, splits=False).translate(_AS_TYPED)
+    return _as_typed(_expand_parts(word, state, scope, splits=False))
+
+
+def _as_typed(text: str) -> str:
+    return text.replace(OPEN, "{").replace(COMMA, ",").replace(CLOSE, "}")
 
 
 def _expand_parts(word: Word, state: State, scope: Scope, *, splits: bool) -> str:
@@ -117,7 +120,7 @@ def _apply_operator(value: str, operator: str, operand: str) -> str:
 
 def _expand_braces(text: str) -> list[str]:
     if OPEN not in text:
-        return [text.translate(_AS_TYPED)]
+        return [_as_typed(text)]
     done: list[str] = []
     pending = [text]
     for _ in range(limits.BRACE_STEPS):
@@ -125,7 +128,7 @@ def _expand_braces(text: str) -> list[str]:
             return done
         text = pending.pop()
         if (found := _BRACES.search(text)) is None:
-            done.append(text.translate(_AS_TYPED))
+            done.append(_as_typed(text))
             continue
         plain = ANY_NAME if re.fullmatch(r"\w+\.\.[\w.]+", found[1]) else f"{{{found[1]}}}"
         choices = found[1].split(COMMA) if COMMA in found[1] else [plain]

@@ -6,12 +6,16 @@ It takes a fifth of the time that tree-sitter does. A test checks that the two g
 from remit.classifier.shell.syntax import AndOr, Command, Pipeline, Sequence, Statement, Variable, Word
 from remit.formats.regexes import regex
 
-_BARE = r"[A-Za-z0-9_@%+=:,./^*?-]++(?:(?<![=:])~)?"
+_LETTERS = r"A-Za-z0-9_@%+=:,./^*?\-"
+_BARE = f"[{_LETTERS}]++(?:(?<![=:])~)?"
+# `_WORD` matches each of these too, but one match for them all is twice as quick.
+_BARE_WORDS = rf" [{_LETTERS} ]*[{_LETTERS}](?![^ ;&|\n])"
 _QUOTED = r"""'[^'\x00-\x05]*+'|"(?:[^"$`\\\x00-\x05]++|\\[^"$`\\\n\x00-\x05])*+\""""
 _WORD = f"(?:(?:{_BARE}|{_QUOTED})++|~(?=/){_BARE})"
 _STEP = regex(
     r"(?:[ \n]|#[^\n\x00-\x05]*+)*+"
-    rf"((?:[A-Za-z/]|\./)[A-Za-z0-9_./+-]*+(?: ++(?![12]?>){_WORD})*+)(?: ++(?:2>&1|[12]?> ?/dev/null))*+"
+    rf"((?:[A-Za-z/]|\./)[A-Za-z0-9_./+-]*+(?:{_BARE_WORDS}| ++(?![12]?>){_WORD})*+)"
+    r"(?: ++(?:2>&1|[12]?> ?/dev/null))*+"
     r"(?: ++#[^\n\x00-\x05]*+| *+)(&&|\|\||\||;|\n|\Z)(?:[ \n]|(?<=[ \n])#[^\n\x00-\x05]*+)*+"
 )
 # These two only split a line that `_STEP` has accepted.
@@ -31,8 +35,7 @@ def parse_simple(text: str) -> Statement | None:
     position, joined_by, operator = 0, "", "&&"
     while position < len(text) and (step := _STEP.match(text, position)):
         line, operator = step.groups()
-        is_bare = "'" not in line and '"' not in line and "~" not in line
-        words: list[Word] = [*line.split()] if is_bare else [*map(_word, _WORDS.findall(line))]
+        words = _words(line)
         if words[0] in _RESERVED:
             return None
         position = step.end()
@@ -48,6 +51,14 @@ def parse_simple(text: str) -> Statement | None:
     if position < len(text) or operator in ("|", "&&", "||"):
         return None
     return lines[0] if len(lines) == 1 else Sequence(lines)
+
+
+def _words(line: str) -> list[Word]:
+    if "'" not in line and '"' not in line and "~" not in line:
+        return [*line.split()]
+    return [
+        _word(text) if "'" in text or '"' in text or "~" in text else text for text in _WORDS.findall(line)
+    ]
 
 
 def _word(text: str) -> Word:

@@ -21,6 +21,9 @@ _MAX_ATTEMPTS = 8
 _RESERVED_CHARACTERS = regex("[\x00-\x05]")
 # The most pieces that a word may come in. Joining each piece copies all the earlier ones.
 _MAX_WORD_PARTS = 100
+# A substitution within quotes is four levels deep in the tree.
+_DEEPEST = 4 * limits.COMMAND_NESTING
+_PLAIN_WORD = regex(rb" ([\w./=:@*+-]+)")
 _NO_PARSE = "it does not parse as a shell command"
 _REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
 _SIMPLE = {"command", "declaration_command", "unset_command", "variable_assignments"}
@@ -118,9 +121,8 @@ class _StatementReader(WordReader):
         return word
 
     def _descend(self) -> None:
-        # A substitution within quotes is four levels deep in the tree.
         self.depth += 1
-        if self.depth > 4 * limits.COMMAND_NESTING:
+        if self.depth > _DEEPEST:
             raise _TooDeepError
 
     def _check_comment(self, node: Node) -> None:
@@ -262,6 +264,12 @@ class _StatementReader(WordReader):
         while pending:
             node = pending.pop()
             kind, start = node.type, node.start_byte
+            is_next_word = kind == "word" and end == start - 1 and self.depth < _DEEPEST
+            if is_next_word and (plain := _PLAIN_WORD.fullmatch(source, start - 1, node.end_byte)):
+                # Most words are such, and this is what the rest of the loop would make of them.
+                words.append(plain[1].decode())
+                end = word_end = plain.end()
+                continue
             if kind == "comment":
                 self._check_comment(node)
                 self.line_ends.update([end] if end is not None and pending else [])

@@ -204,9 +204,10 @@ class ScriptWalker:
             case syntax.Pipeline():
                 exact = None
                 for step in node.steps:
-                    self._exact_input = exact if isinstance(step, Command) else None
+                    is_command = type(step) is Command
+                    self._exact_input = exact if is_command else None
                     scope = replace(scope, stdin=self._output(step, states, scope), is_piped=True)
-                    exact = self._exact_output if isinstance(step, Command) else None
+                    exact = self._exact_output if is_command else None
                 self._printed.append(scope.stdin)
             case syntax.Subshell():
                 self.nested(node.body, states, scope)

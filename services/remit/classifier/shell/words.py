@@ -48,7 +48,7 @@ class WordReader(ABC):
         """Returns all that may run inside a node whose own value is not modelled, such as arithmetic."""
 
     def text(self, node: Node) -> str:
-        return self.span(node.start_byte, node.end_byte)
+        return self.source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def span(self, start: int, end: int) -> str:
         return self.source[start:end].decode(errors="replace")
