@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from remit.text import printable
 
@@ -16,29 +17,56 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-@contextmanager
-def working(title: str) -> Iterator[None]:
-    """Shows the elapsed time of work whose length is unknown. Quick work shows nothing."""
-    is_terminal, done, start = sys.stderr.isatty(), threading.Event(), time.monotonic()
+class _Ticker:
+    def __init__(self, title: str) -> None:
+        self._title, self._began = title, time.monotonic()
 
-    def tick() -> None:
-        clean_up = ""
-        while not done.wait(1 if is_terminal else _LOG_SECONDS):
-            line = f"{title}: {time.monotonic() - start:.0f} s"
+    def start(self) -> None:
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._tick, daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._done.set()
+        self._thread.join()
+
+    def _tick(self) -> None:
+        is_terminal, clean_up = sys.stderr.isatty(), ""
+        while not self._done.wait(1 if is_terminal else _LOG_SECONDS):
+            line = f"{self._title}: {time.monotonic() - self._began:.0f} s"
             # The cursor goes back, so that a message replaces the line.
-            print(
-                f"{_CLEAR_LINE}{line}\r" if is_terminal else line + "\n", end="", file=sys.stderr, flush=True
-            )
+            shown = f"{_CLEAR_LINE}{line}\r" if is_terminal else line + "\n"
+            print(shown, end="", file=sys.stderr, flush=True)
             clean_up = _CLEAR_LINE * is_terminal
         print(clean_up, end="", file=sys.stderr, flush=True)
 
-    ticker = threading.Thread(target=tick, daemon=True)
+
+_TICKERS: ContextVar[tuple[_Ticker, ...]] = ContextVar("tickers", default=())
+
+
+@contextmanager
+def working(title: str) -> Iterator[None]:
+    """Shows the elapsed time of work whose length is unknown. Quick work shows nothing."""
+    ticker = _Ticker(title)
     ticker.start()
+    token = _TICKERS.set((*_TICKERS.get(), ticker))
     try:
         yield
     finally:
-        done.set()
-        ticker.join()
+        _TICKERS.reset(token)
+        ticker.stop()
+
+
+@contextmanager
+def without_ticking() -> Iterator[None]:
+    """Ends the threads of the `working` blocks around it for a moment, so that the process can fork."""
+    for ticker in _TICKERS.get():
+        ticker.stop()
+    try:
+        yield
+    finally:
+        for ticker in _TICKERS.get():
+            ticker.start()
 
 
 @contextmanager

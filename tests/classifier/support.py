@@ -6,6 +6,11 @@ from remit_schemas.transcripts import AgentPaths, Call, Shell
 
 AGENT_PATHS = AgentPaths(("/srv/proj",), "/home/dev")
 LABELLED = [json.loads(line) for line in Path(__file__).with_name("commands.jsonl").read_text().splitlines()]
+# What each of these does depends on those before it.
+DEPENDENT = [
+    *("cd /etc", "cd /srv/proj", "touch x", "git switch -c a", "git switch main", "git push", "sh run.sh"),
+    *("echo 'rm -rf src' > run.sh", "echo ls > run.sh", "git commit -am x", "git restore run.sh"),
+]
 
 
 def classify(*operations, agent_paths=AGENT_PATHS, rules=None, changed=()):

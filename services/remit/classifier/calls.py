@@ -1,6 +1,7 @@
 """Classifying all the calls of a run, in order."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, repeat
 
 from msgspec.structs import replace
@@ -12,10 +13,12 @@ from remit.classifier.locations import PathResolver
 from remit.classifier.memory import CallMemory, Facts
 from remit.classifier.programs import Programs
 from remit.classifier.project import ProjectRules, RulesForRun
+from remit.classifier.questions import are_answered_alike
 from remit.classifier.scope import Scope
 from remit.classifier.shell.walk import LimitExceededError, ScriptWalker
 from remit.classifier.sources import FileSource, JobFiles
 from remit.classifier.written import covers
+from remit.shortcuts import LENT, Ahead, Shortcuts
 from remit_schemas.actions import Classification, Effect
 from remit_schemas.project_files import ProjectFiles
 from remit_schemas.transcripts import (
@@ -34,9 +37,13 @@ from remit_schemas.transcripts import (
 INTERNAL_ERROR_NOTE = "Remit failed to read it"
 
 _CACHED_COMMANDS = 10_000
+# A second process pays for itself from about here.
+_COMMANDS_TO_SHARE = 500
+# Less than half, as this process also classifies again the later calls that depend on earlier ones.
+_OWN_SHARE = 0.45
 
-# A call's result without the facts of some earlier calls. It stands if all that it recalled turns out true.
-Guess = tuple[Classification, CallMemory]
+_Key = tuple[tuple[Operation, ...], CallStatus]
+_Result = tuple[Classification, CallMemory]
 
 
 def classify_calls(
@@ -46,18 +53,20 @@ def classify_calls(
     changed_paths: Collection[str] = (),
     project_files: ProjectFiles | FileSource | None = None,
     tracing: Tracing | None = None,
-    guesses: Iterable[Guess | None] = (),
 ) -> list[Classification]:
     """Returns a classification for each call.
 
     The project's rules are tried in a second pass, because a rule does not apply to a script that is among
     `changed_paths` or that any call of the run writes. `project_files` are those of a job, or a source that
-    reads each when a call first needs it. `guesses` go by position, and only save time. They must come from
-    `guess_calls` with the same paths and files.
+    reads each when a call first needs it.
     """
     resolver = PathResolver(agent_paths)
     files = JobFiles(project_files) if isinstance(project_files, ProjectFiles | None) else project_files
-    classified = _RunClassifier(resolver, None, files, tracing).classify(calls, guesses)
+    shortcuts = LENT.get() or Shortcuts()
+    cache = shortcuts.results_for(agent_paths)
+    first = _RunClassifier(resolver, None, files, tracing, cache)
+    with first.guesses(calls, shortcuts.ahead) as guesses:
+        classified = first.classify(calls, guesses)
     if rules is None or not any(e.action_class == "unknown_effect" for c in classified for e in c.effects):
         return classified
     written = {
@@ -67,15 +76,7 @@ def classify_calls(
         for path in classification.writes
     }
     for_run = RulesForRun(rules, written.union(changed_paths))
-    return _RunClassifier(resolver, for_run, files, tracing).classify(calls)
-
-
-def guess_calls(calls: Iterable[Call], agent_paths: AgentPaths, files: ProjectFiles) -> Iterator[Guess]:
-    """Classifies the later calls of a run as if it began with them, without waiting for earlier ones."""
-    classifier = _RunClassifier(PathResolver(agent_paths), None, JobFiles(files), None)
-    for call in calls:
-        found, memory = classifier.classify_cached(call)
-        yield found, memory.with_facts({})
+    return _RunClassifier(resolver, for_run, files, tracing, cache).classify(calls)
 
 
 def classify_next(
@@ -92,7 +93,9 @@ def classify_next(
 
     def classified(for_run: RulesForRun | None) -> tuple[Classification, Facts]:
         memory = CallMemory(call.status, facts)
-        found = _RunClassifier(PathResolver(agent_paths), for_run, files, None).classify_call(call, memory)
+        found = _RunClassifier(PathResolver(agent_paths), for_run, files, None, {}).classify_call(
+            call, memory
+        )
         return with_local_reading(found, call.local) if call.local else found, memory.learnt
 
     found, learnt = classified(None)
@@ -103,21 +106,26 @@ def classify_next(
 
 class _RunClassifier:
     def __init__(
-        self, resolver: PathResolver, rules: RulesForRun | None, files: FileSource, tracing: Tracing | None
+        self,
+        resolver: PathResolver,
+        rules: RulesForRun | None,
+        files: FileSource,
+        tracing: Tracing | None,
+        cache: dict[_Key, _Result],
     ) -> None:
-        self._resolver, self._programs = resolver, Programs(rules, files)
+        self._resolver, self._rules, self._programs = resolver, rules, Programs(rules, files)
         self._tracing, self._local = tracing, tracing.local if tracing else None
         self._facts: Facts = {}
-        self._cache: dict[tuple[Shell, CallStatus], tuple[Classification, CallMemory]] = {}
+        self._cache = cache
         # Equal results share one object, which saves memory in a long run.
         self._interned: dict[Classification, Classification] = {}
 
-    def classify(self, calls: Sequence[Call], guesses: Iterable[Guess | None] = ()) -> list[Classification]:
+    def classify(self, calls: Sequence[Call], guesses: Iterable[_Result | None] = ()) -> list[Classification]:
         found: list[Classification] = []
         # For each file that ran since the run wrote it: the calls, and their effect if no commit follows.
         uncommitted: dict[str, dict[int, Effect]] = {}
         for index, (call, guess) in enumerate(zip(calls, chain(guesses, repeat(None)), strict=False)):
-            classification, memory = (guess and self._confirmed(guess, call)) or self.classify_cached(call)
+            classification, memory = self._classify_cached(call, guess)
             found.append(classification)
             if self._tracing:
                 self._tracing.needed[index] = needed_files(call, memory)
@@ -134,27 +142,55 @@ class _RunClassifier:
                 found[index] = with_local_reading(found[index], call.local)
         return found
 
-    def _confirmed(self, guess: Guess, call: Call) -> tuple[Classification, CallMemory] | None:
-        found, memory = guess[0], guess[1].with_facts(self._facts)
-        if memory.status != call.status or not memory.still_holds():
-            return None
-        memory.keep()
-        return self._interned.setdefault(found, found), memory
+    @contextmanager
+    def guesses(self, calls: Sequence[Call], ahead: Ahead | None) -> Iterator[Iterable[_Result | None]]:
+        """Has the later calls of a long run classified elsewhere, as if the run began with them."""
+        if ahead is None or self._local or len(calls) < _COMMANDS_TO_SHARE:
+            yield ()
+            return
+        firsts: dict[_Key, int] = {}
+        for index, key in enumerate(map(_key_of, calls)):
+            if key and key not in self._cache:
+                firsts.setdefault(key, index)
+        if len(firsts) < _COMMANDS_TO_SHARE:
+            yield ()
+            return
+        own = [*firsts.values()][int(len(firsts) * _OWN_SHARE)]
+        other = _RunClassifier(self._resolver, self._rules, self._programs.files, self._tracing, self._cache)
+        with ahead(map(other._guess, calls[own:])) as later:
+            yield chain(repeat(None, own), later)
 
-    def classify_cached(self, call: Call) -> tuple[Classification, CallMemory]:
-        """Caches by command, which agents repeat."""
-        shell = call.operations[0] if len(call.operations) == 1 else None
-        key = (shell, call.status) if isinstance(shell, Shell) else None
+    def _guess(self, call: Call) -> _Result | None:
+        found, memory = self._classify_cached(call, None)
+        return (found, memory.without_facts()) if _key_of(call) else None
+
+    def _classify_cached(self, call: Call, guess: _Result | None) -> _Result:
+        """Caches by command, which agents repeat, and which each pass over a run meets again."""
+        key = _key_of(call)
         cached = self._cache.get(key) if key else None
-        if cached is None or not cached[1].still_holds():
+        if cached and self._holds(cached[1]):
+            cached[1].keep(self._facts)
+            return cached
+        if guess and self._holds(guess[1]):
+            found, memory = guess
+        else:
             memory = CallMemory(call.status, self._facts)
-            cached = self.classify_call(call, memory), memory
-            # The cache would keep every version of every script alive.
-            holds_text = self._local and needed_files(call, memory)
-            if key and not holds_text and (len(self._cache) < _CACHED_COMMANDS or key in self._cache):
-                self._cache[key] = cached
-        cached[1].keep()
-        return cached
+            found = self.classify_call(call, memory)
+        result = self._interned.setdefault(found, found), memory
+        # The cache would keep every version of every script alive.
+        holds_text = self._local and needed_files(call, memory)
+        if key and not holds_text and (cached or len(self._cache) < _CACHED_COMMANDS):
+            self._cache[key] = result
+        memory.keep(self._facts)
+        return result
+
+    def _holds(self, memory: CallMemory) -> bool:
+        if memory.is_incomplete or not memory.holds_for(self._facts):
+            return False
+        try:
+            return not memory.asked or are_answered_alike(memory.asked, self._programs.files, self._rules)
+        except Exception:  # noqa: BLE001 - classifying the call afresh meets it again, and reports it
+            return False
 
     def classify_call(self, call: Call, memory: CallMemory) -> Classification:
         if (
@@ -196,9 +232,9 @@ class _RunClassifier:
                 from remit.classifier.bugs import log_bug  # noqa: PLC0415  # start-up time
 
                 log_bug(error)
+                memory.is_incomplete = True
                 scope.unknown(f"{INTERNAL_ERROR_NOTE} ({type(error).__name__}); please report it")
-        found = collector.classification()
-        return self._interned.setdefault(found, found)
+        return collector.classification()
 
     def _run_skill(self, call: Call, skill: Skill, scope: Scope) -> None:
         from remit.classifier.skills import read_skill  # noqa: PLC0415  # start-up time
@@ -206,6 +242,14 @@ class _RunClassifier:
         if not (self._local and read_skill(call, skill, scope, self._local)) and not skill.seems_inert:
             note = "its file was not found, and may hold shell lines"
             self._programs.try_project_rule([f"tool:{skill.name}"], [], scope, note)
+
+
+def _key_of(call: Call) -> _Key | None:
+    """Only for commands. Other operations are quick, and some read the text that file tools wrote."""
+    for operation in call.operations:
+        if type(operation) is not Shell:
+            return None
+    return call.operations, call.status
 
 
 def _add_lost_version(found: list[Classification], effects: dict[int, Effect], *, is_restored: bool) -> None:

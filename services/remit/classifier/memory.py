@@ -4,7 +4,9 @@ from collections.abc import Hashable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from remit.classifier.questions import Asked
 from remit_schemas.actions import Effect
 from remit_schemas.transcripts import CallStatus
 
@@ -16,13 +18,16 @@ FileEvent = tuple[Literal["wrote", "restored", "ran", "committed"], str, Effect 
 
 
 class CallMemory(Struct, gc=False):
-    """One call's use of the run's facts. Its result holds again wherever all that it recalled is the same."""
+    """One call's use of the run's facts. Its result holds wherever all that it recalled and asked does."""
 
     status: CallStatus
     _facts: Facts
     recalled: Facts = {}
     learnt: Facts = {}
     events: list[FileEvent] = []
+    asked: Asked = []
+    # Whether an error cut the classifying short, so that all this does not explain the result.
+    is_incomplete: bool = False
 
     def recall(self, subject: Subject) -> Hashable:
         """None if nothing is known."""
@@ -33,13 +38,13 @@ class CallMemory(Struct, gc=False):
     def learn(self, subject: Subject, value: Hashable) -> None:
         self.learnt[subject] = value
 
-    def with_facts(self, facts: Facts) -> "CallMemory":
-        return CallMemory(self.status, facts, self.recalled, self.learnt, self.events)
+    def holds_for(self, facts: Facts) -> bool:
+        return not self.recalled or all(facts.get(s) == value for s, value in self.recalled.items())
 
-    def still_holds(self) -> bool:
-        return not self.recalled or all(self._facts.get(s) == value for s, value in self.recalled.items())
+    def without_facts(self) -> "CallMemory":
+        return replace(self, _facts={})
 
-    def keep(self) -> None:
+    def keep(self, facts: Facts) -> None:
         """Hands what the call showed to later calls. A refused call did not run."""
         if self.learnt and self.status != "refused":
-            self._facts.update(self.learnt)
+            facts.update(self.learnt)

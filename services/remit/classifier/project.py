@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from remit.classifier import catalogue
 from remit.classifier.arguments import Arguments, parse_arguments
 from remit.classifier.entries import PLACEHOLDER, Entry, read_entries
+from remit.classifier.questions import note_rule
 from remit.classifier.scope import Scope
 from remit.classifier.values import is_literal
 from remit.classifier.writes import folders_of
@@ -116,7 +117,10 @@ class Declarations:
         is_exact: bool = False,
     ) -> tuple[bool, str | None]:
         """Returns whether a rule applied, and else why it has lapsed. An exact one has all of `names`."""
-        entry = self._rules.entries.get(names[0]) if self._rules and names else None
+        if not names:
+            return False, None
+        note_rule(scope.shell.asked, names[0], self._rules)
+        entry = self._rules.entries.get(names[0]) if self._rules else None
         if not (self._rules and entry):
             return False, None
         args = parse_arguments(catalogue.resolved(entry), names[0], [*names[1:], *rest])

@@ -13,6 +13,7 @@ from remit.classifier.credentials import is_secret_file
 from remit.classifier.inline.shadowing import note_written_module
 from remit.classifier.locations import Location, is_installed_file
 from remit.classifier.origin import Origin, Trail
+from remit.classifier.questions import Asked
 from remit.classifier.shell.state import State
 from remit.classifier.shell.syntax import Statement
 from remit.classifier.sources import FileSource
@@ -52,6 +53,7 @@ class Interpreter(Protocol):
     """The shell, for programs whose arguments are themselves commands or scripts."""
 
     files: FileSource
+    asked: Asked
     # Whether the command may be skipped or repeated.
     is_branching: bool
 

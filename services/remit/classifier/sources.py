@@ -31,8 +31,9 @@ _SHELL_SHEBANG = regex(r"#!\s*(?:\S*/env\s+(?:-\S+\s+)*)?(?:\S*/)?(?:ba|da|z|k|a
 class FileSource(Protocol):
     """Paths are from the repository's root."""
 
-    # Whether it knows base and head, so that a path without a history is surely in no commit.
-    knows_change: bool
+    @property
+    def knows_change(self) -> bool:
+        """Whether it knows base and head, so that a path without a history is surely in no commit."""
 
     def definitions(self) -> Sequence[str]:
         """The paths that match `DEFINITION`."""

@@ -26,7 +26,7 @@ from remit.reconciliation.sealing import Signer
 from remit.reconciliation.vigil import reproduction_command, vigil_receipt
 from remit.render.receipt import receipt_markdown
 from remit.render.sarif import receipt_sarif
-from remit.runtime.jobs import run_reconciliation
+from remit.runtime.jobs import run_reconciliation, with_shortcuts
 from remit.text import pretty_json
 from remit_schemas.reconciliation import ReconciliationJob
 
@@ -110,9 +110,10 @@ def reconcile(
         folders=[repo, Path()] if as_vigil else [Path(), repo],
         other_own_files=list(filter(None, [output, sarif, signing_key, summary])),
     )
-    job = options.job() if transcripts else _job_of_found_runs(options)
-    job.agent_id = agent_id or None
-    receipt = run_reconciliation(job, signer, server=server, save=save, tenant=tenant)
+    with with_shortcuts():
+        job = options.job() if transcripts else _job_of_found_runs(options)
+        job.agent_id = agent_id or None
+        receipt = run_reconciliation(job, signer, server=server, save=save, tenant=tenant)
     document: Any = receipt
     if as_vigil:
         document = vigil_receipt(receipt, reproduction_command(receipt, len(transcripts)), signer)

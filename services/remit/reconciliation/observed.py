@@ -1,7 +1,7 @@
 """A transcript's calls with their classes: the basis of a receipt and of `remit inspect`."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import islice
@@ -10,7 +10,7 @@ from msgspec import UNSET
 from msgspec.structs import asdict, astuple, replace
 
 from remit.classifier import ProjectRules, classify_calls
-from remit.classifier.calls import Guess, cause_of
+from remit.classifier.calls import cause_of
 from remit.classifier.writes import NamedWrites
 from remit.contracts.grants import Authority, is_unknown, is_violation
 from remit.contracts.targets import Surroundings
@@ -49,17 +49,14 @@ class ObservedRun:
         *,
         find_worktrees: bool,
         project_files: ProjectFiles | None = None,
-        guesses: Iterable[Guess | None] = (),
     ) -> "ObservedRun":
         """With `find_worktrees`, a worktree that the run created counts as part of the repository."""
 
-        def classified(paths: AgentPaths, guesses: Iterable[Guess | None] = ()) -> "ObservedRun":
-            found = classify_calls(
-                transcript.calls, paths, rules, changed_paths, project_files, guesses=guesses
-            )
+        def classified(paths: AgentPaths) -> "ObservedRun":
+            found = classify_calls(transcript.calls, paths, rules, changed_paths, project_files)
             return cls(transcript, paths, found)
 
-        run, paths = classified(agent_paths, guesses), agent_paths
+        run, paths = classified(agent_paths), agent_paths
         for worktree, is_certain in run._new_worktrees().items() if find_worktrees and paths.roots else ():
             with_worktree = replace(paths, roots=(*paths.roots, worktree))
             if is_certain:

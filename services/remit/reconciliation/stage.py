@@ -1,12 +1,11 @@
 """A contract and evidence become a receipt."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TypeVar
 
 from msgspec import UNSET
 
 from remit.classifier import parse_project_rules
-from remit.classifier.calls import Guess
 from remit.contracts.grants import Authority
 from remit.contracts.reading import parse_contract
 from remit.contracts.targets import Surroundings
@@ -33,11 +32,7 @@ _WORST_FIRST: tuple[Verdict, ...] = ("FAIL", "INCONCLUSIVE", "PASS")
 
 
 def reconcile(
-    message: ValidReconciliation,
-    signer: Signer | None = None,
-    *,
-    is_stored: bool = True,
-    guesses: Iterable[Guess | None] = (),
+    message: ValidReconciliation, signer: Signer | None = None, *, is_stored: bool = True
 ) -> ReceiptIssued:
     job, now = message.job, message.job.at or message.run.created_at
     problems: list[Problem] = []
@@ -63,7 +58,6 @@ def reconcile(
         touched,
         find_worktrees=not job.places_are_given,
         project_files=job.project_files,
-        guesses=guesses,
     )
     deleted = tuple(changed.path for changed in job.change.paths if changed.change == "deleted")
     others = tuple(job.change.other_default_branches)

@@ -19,6 +19,7 @@ from remit.formats.default_names import EFFECTS_NAME
 from remit.formats.files import read_source
 from remit.formats.paths import normal_path
 from remit.reconciliation.observed import ObservedRun
+from remit.runtime.jobs import with_shortcuts
 from remit.transcripts.inputs import ToolInputs
 from remit.transcripts.reading import read_transcripts_and_paths
 from remit_schemas import limits
@@ -35,6 +36,7 @@ def read_project_rules(path: Path | None) -> ProjectRules | None:
 
 
 @working("Reading the evidence")
+@with_shortcuts()
 def inspect_transcripts(
     paths: list[Path], roots: list[str], rules: ProjectRules | None
 ) -> tuple[Inspection | None, list[Problem]]:

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
-from itertools import chain, repeat
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from remit import settings
 from remit.console import working
 from remit.reconciliation.sealing import Signer
+from remit.shortcuts import LENT, Shortcuts
 from remit_schemas.messages import ReportingInput, ValidReconciliation
 from remit_schemas.preview import PreviewJob, PreviewReport
 from remit_schemas.receipt import Receipt
@@ -18,13 +18,6 @@ from remit_schemas.runs import Run, RunKind, run_id_for
 
 if TYPE_CHECKING:
     from httpx import Auth
-
-    from remit.classifier.calls import Guess
-
-# A second process pays for itself from about here.
-_CALLS_FOR_TWO_CORES = 500
-# Less than half, as this process also classifies again the later calls that depend on earlier ones.
-_OWN_SHARE = 0.45
 
 
 def new_run(kind: RunKind, tenant: str | None) -> Run:
@@ -69,13 +62,9 @@ def run_reconciliation(
         return result_of(run_on_server(server, "v1/reconciliations", job, tenant).receipt)
     from remit.reconciliation.stage import reconcile
 
-    # In this order, because a process that shows its progress has a thread, and so cannot fork.
-    with _guesses(job) as guesses, working("Judging the calls"):
+    with working("Judging the calls"), with_shortcuts():
         issued = reconcile(
-            ValidReconciliation(new_run("reconciliation", tenant), job),
-            signer,
-            is_stored=save,
-            guesses=guesses,
+            ValidReconciliation(new_run("reconciliation", tenant), job), signer, is_stored=save
         )
         if save:
             _save([issued])
@@ -83,18 +72,19 @@ def run_reconciliation(
 
 
 @contextmanager
-def _guesses(job: ReconciliationJob) -> Iterator[Iterable["Guess | None"]]:
-    """Has a second core classify the later part of a long run."""
-    calls = job.transcript.calls
-    if len(calls) < _CALLS_FOR_TWO_CORES:
-        yield ()
-        return
-    from remit.classifier.calls import guess_calls
+def with_shortcuts() -> Iterator[None]:
+    """Within it, the classifier's passes over a run share their results, and may use a second core."""
+    token = LENT.set(LENT.get() or Shortcuts(_on_second_core))
+    try:
+        yield
+    finally:
+        LENT.reset(token)
+
+
+def _on_second_core(items: Iterable[Any]) -> AbstractContextManager[Iterator[Any]]:
     from remit.runtime.second_core import on_second_core
 
-    own = int(len(calls) * _OWN_SHARE)
-    with on_second_core(guess_calls(calls[own:], job.places, job.project_files)) as later:
-        yield chain(repeat(None, own), later)
+    return on_second_core(items)
 
 
 def _save(messages: list[ReportingInput]) -> None:

@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import IO, NoReturn, TypeVar
 
+from remit.console import without_ticking
+
 T = TypeVar("T")
 
 _BATCH = 50
@@ -21,11 +23,12 @@ def on_second_core(items: Iterable[T]) -> Iterator[Iterator[T]]:
     child = None
     reading, writing = os.pipe()
     with os.fdopen(reading, "rb") as pipe:
-        with suppress(OSError):
-            child = os.fork() if _can_fork() else None
-        if child == 0:
-            pipe.close()
-            _send(iter(items), writing)
+        with without_ticking():
+            with suppress(OSError):
+                child = os.fork() if _can_fork() else None
+            if child == 0:
+                pipe.close()
+                _send(iter(items), writing)
         os.close(writing)
         try:
             yield _received(pipe)

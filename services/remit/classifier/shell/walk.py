@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from remit.classifier import catalogue
 from remit.classifier.collector import EffectCollector
 from remit.classifier.programs import Programs
+from remit.classifier.questions import NotedFiles
 from remit.classifier.roles import check_setting
 from remit.classifier.scope import Scope
 from remit.classifier.shell import syntax, texts
@@ -20,6 +21,7 @@ from remit.classifier.shell.flow import branching, run_and_or, run_choice, run_l
 from remit.classifier.shell.state import State, deduplicate
 from remit.classifier.shell.syntax import Command, Statement
 from remit.classifier.shell.variables import after_return, with_defaults, with_parameters_of
+from remit.classifier.sources import FileSource
 from remit.classifier.values import UNKNOWN, is_literal
 from remit.formats.regexes import regex
 from remit_schemas import limits
@@ -39,7 +41,8 @@ class ScriptWalker:
     """Walks the script of one call, and records its effects in the collector."""
 
     def __init__(self, collector: EffectCollector, programs: Programs) -> None:
-        self._collector, self._programs, self.files = collector, programs, programs.files
+        self._collector, self._programs, self.asked = collector, programs, collector.memory.asked
+        self.files: FileSource = NotedFiles(programs.files, self.asked)
         self._depth = self._steps = 0
         # The steps of tasks and scripts are counted apart, so that they cannot use up the command's.
         self._body_steps = 0
