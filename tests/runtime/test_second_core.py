@@ -1,11 +1,11 @@
 import json
-import os
 import subprocess
 import sys
 from random import Random
 
 import pytest
 
+from remit import machine
 from tests.agent_runs import Task, bash
 from tests.classifier.support import DEPENDENT, LABELLED
 from tests.support import REMIT
@@ -17,7 +17,7 @@ from remit.console import working
 from remit.runtime.second_core import on_second_core
 """
 needs_two_cores = pytest.mark.skipif(
-    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="nothing is forked here"
+    sys.platform != "linux" or machine.cores() < 2, reason="nothing is forked here"
 )
 
 

@@ -1,6 +1,7 @@
 """Choosing where a job runs: on a server, or in this process. Only the code of that way is imported."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
@@ -74,7 +75,8 @@ def run_reconciliation(
 @contextmanager
 def with_shortcuts() -> Iterator[None]:
     """Within it, the classifier's passes over a run share their results, and may use a second core."""
-    token = LENT.set(LENT.get() or Shortcuts(_on_second_core))
+    # Windows cannot fork, and on macOS the system's own libraries make it unsafe.
+    token = LENT.set(LENT.get() or Shortcuts(_on_second_core if sys.platform == "linux" else None))
     try:
         yield
     finally:

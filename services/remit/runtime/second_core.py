@@ -3,13 +3,13 @@
 import os
 import pickle
 import signal
-import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import IO, NoReturn, TypeVar
 
+from remit import machine
 from remit.console import without_ticking
 
 T = TypeVar("T")
@@ -40,8 +40,8 @@ def on_second_core(items: Iterable[T]) -> Iterator[Iterator[T]]:
 
 
 def _can_fork() -> bool:
-    """A child would inherit the locks that other threads hold, and macOS's own libraries start threads."""
-    return sys.platform == "linux" and threading.active_count() == 1 and len(os.sched_getaffinity(0)) > 1
+    """A child would inherit the locks that other threads hold."""
+    return threading.active_count() == 1 and machine.cores() > 1
 
 
 def _send(items: Iterator[T], pipe: int) -> NoReturn:
