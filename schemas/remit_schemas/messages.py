@@ -1,5 +1,6 @@
 """What the workers send each other. The `type` member of each is its class name."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Raw, Struct
@@ -84,7 +85,7 @@ class ValidPreview(RunMessage):
     base: Authority
     head: Authority
     pack_hashes: PackHashes
-    recorded: list[Scenario]
+    recorded: Sequence[Scenario]
     warnings: list[str]
     # False if the tools are only placeholders for policies, so that nothing is known of `tool`.
     has_real_tools: bool = True

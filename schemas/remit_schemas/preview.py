@@ -1,5 +1,6 @@
 """The preview job and its report."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -260,7 +261,7 @@ class PreviewReport(Struct, kw_only=True):
     warnings: list[str]
     findings: list[Finding]
     proofs: list[Proof]
-    scenarios: list[DecidedScenario]
+    scenarios: Sequence[DecidedScenario]
     manifests: Manifests
     pack_hashes: PackHashes
     # Null unless a server has recorded calls of the agent.

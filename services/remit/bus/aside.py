@@ -15,12 +15,15 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import chain
 from typing import IO, Any, TypeVar, TypeVarTuple, cast
 
+from remit.formats.scratch import Body, Scratch
 from remit_schemas import limits
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
+Given = TypeVar("Given", bound=Body)
 
 _LOW_PRIORITY = 10
 # Threads start only when all others are busy, so this is a ceiling that no one tenant can reach.
@@ -44,8 +47,8 @@ def lower_priority() -> None:
             os.nice(_LOW_PRIORITY)
 
 
-async def on_body(work: Callable[[bytes, *Arguments], Result], body: bytes, *arguments: *Arguments) -> Result:
-    """Returns `work(body, *arguments)`. All of them must pickle, and what is large in them must be bytes."""
+async def on_body(work: Callable[[Given, *Arguments], Result], body: Given, *arguments: *Arguments) -> Result:
+    """Returns `work(body, *arguments)`. They must pickle, and what is large in them must be a `Body`."""
     if len(body) <= limits.LARGE_BODY_BYTES:
         return await asyncio.to_thread(work, body, *arguments)
     async with _processes:
@@ -67,10 +70,43 @@ def _exchange(child: subprocess.Popen[bytes], call: tuple[Any, ...]) -> tuple[An
     with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError), child:
         requests, replies = cast(IO[bytes], child.stdin), cast(IO[bytes], child.stdout)
         pickle.dump(gc.get_threshold(), requests)
-        pickle.dump(call, requests)
-        requests.flush()
-        return cast(tuple[Any, Exception | None], pickle.load(replies))  # from our own child
+        _send(call, requests)
+        return cast(tuple[Any, Exception | None], _receive(replies))
     raise RuntimeError(f"the process for a large job ended with status {child.returncode}; check the memory")
+
+
+def _send(value: Any, pipe: IO[bytes]) -> None:
+    """The bytes of each `Scratch` follow the pickle, a piece at a time."""
+    files: list[Scratch] = []
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, part: Any) -> int | None:
+            if not isinstance(part, Scratch):
+                return None
+            files.append(part)
+            return len(part)
+
+    Pickler(pipe).dump(value)
+    pipe.writelines(chain.from_iterable(files))
+    pipe.flush()
+
+
+def _receive(pipe: IO[bytes]) -> Any:
+    """Only for the pipes between a service and its own child."""
+    files: list[tuple[Scratch, int]] = []
+
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, size: int) -> Scratch:
+            files.append((Scratch(), size))
+            return files[-1][0]
+
+    value = Unpickler(pipe).load()
+    for file, size in files:
+        while len(file) < size:
+            if not (piece := pipe.read(min(size - len(file), limits.MIB))):
+                raise EOFError
+            file.write(piece)
+    return value
 
 
 def _exit_with_parent() -> None:
@@ -85,7 +121,7 @@ def _serve() -> None:
     configure_logs("large-job")
     try:
         gc.set_threshold(*pickle.load(sys.stdin.buffer))  # from our own parent
-        work, *arguments = pickle.load(sys.stdin.buffer)  # from our own parent
+        work, *arguments = _receive(sys.stdin.buffer)
     except (EOFError, pickle.UnpicklingError):
         return  # the parent has died
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -96,8 +132,7 @@ def _serve() -> None:
         error.add_note(traceback.format_exc())
         reply = None, error
     with suppress(BrokenPipeError):
-        pickle.dump(reply, sys.stdout.buffer)
-        sys.stdout.flush()
+        _send(reply, sys.stdout.buffer)
     os._exit(0)
 
 

@@ -7,7 +7,7 @@ import ssl
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import nats
@@ -25,6 +25,7 @@ from remit.bus.topology import ensure_streams, envelope
 from remit.bus.waiting import waiting
 from remit.errors import InputError, NoAnswerError, UnavailableError, usage_error
 from remit.formats.files import too_large
+from remit.formats.scratch import Body, Scratch, as_bytes
 from remit_schemas import limits, subjects
 from remit_schemas.messages import RunMessage
 from remit_schemas.problems import Problem
@@ -72,11 +73,14 @@ async def find_entry(bucket: KeyValue, key: str) -> tuple[bytes, int]:
 
 
 async def read_object(store: ObjectStore, name: str, seconds: float) -> bytes:
-    buffer = io.BytesIO()
+    await _copy_object(store, name, seconds, buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+async def _copy_object(store: ObjectStore, name: str, seconds: float, target: Any) -> None:
     # `get` hangs if the broker goes away, and takes quadratic time without `writeinto`.
     async with asyncio.timeout(seconds):
-        await store.get(name, writeinto=buffer)
-    return buffer.getvalue()
+        await store.get(name, writeinto=target)
 
 
 class Bus:
@@ -140,21 +144,35 @@ class Bus:
     def largest_body(self) -> int:
         return min(limits.INLINE_MESSAGE_BYTES, self.client.max_payload - 16 * limits.KIB)
 
-    async def offload(self, tenant: str, body: bytes) -> tuple[bytes, dict[str, str]]:
+    async def offload(self, tenant: str, body: Body) -> tuple[bytes, dict[str, str]]:
         """The body and headers to send. A large body is stored as an object, which a header then names.
 
         The server would close the connection on a message that is too large.
         """
         if len(body) <= self.largest_body:
-            return body, {}
+            return as_bytes(body), {}
         name, store = _TRANSIT_PREFIX + uuid.uuid4().hex, await self.payloads(tenant)
-        await with_retries(lambda: store.put(name, io.BytesIO(body)))
+        await with_retries(
+            lambda: store.put(name, io.BytesIO(body) if isinstance(body, bytes) else body.reader())
+        )
         return b"", {subjects.OBJECT_HEADER: name}
 
     async def load_body(
         self, tenant: str, body: bytes, headers: Mapping[str, str], limit: int | None = None
     ) -> bytes:
         """The inverse of `offload`. Raises `InputError` for an object that is missing or over `limit`."""
+        return as_bytes(await self.load_long_body(tenant, body, headers, limit, in_memory=True))
+
+    async def load_long_body(
+        self,
+        tenant: str,
+        body: bytes,
+        headers: Mapping[str, str],
+        limit: int | None = None,
+        *,
+        in_memory: bool = False,
+    ) -> Body:
+        """The same, for a body that may hold a spool. A large one goes to a file."""
         name = headers.get(subjects.OBJECT_HEADER)
         if not name:
             return body
@@ -168,7 +186,11 @@ class Bus:
             size = info.size or 0
             if limit and size > limit:
                 raise too_large(name, limit)
-            return await read_object(store, name, 30 + size / limits.MIB)
+            seconds = 30 + size / limits.MIB
+            if in_memory or size <= limits.HELD_BYTES:
+                return await read_object(store, name, seconds)
+            await _copy_object(store, name, seconds, file := Scratch())
+            return file
         except NotFoundError:
             await store.status()  # Raises if a node that is starting cannot find the whole bucket.
             message = f"is not in the bucket {subjects.payloads_bucket(tenant)}; put it there, then publish"
@@ -180,7 +202,7 @@ class Bus:
             with suppress(*BROKER_ERRORS):
                 await (await self.payloads(tenant)).delete(name)
 
-    async def publish(self, subject: str, body: bytes, headers: dict[str, str]) -> None:
+    async def publish(self, subject: str, body: Body, headers: dict[str, str]) -> None:
         """Returns once a stream has stored the message. For a job, raises `QueueFullError`."""
         tenant, tries = subjects.tenant_of(subject), 0
         if subject.startswith(subjects.job(tenant, "")):
@@ -205,7 +227,7 @@ class Bus:
                 await self.delete_payload(tenant, pointer)
             raise QueueFullError(f"the broker says: {error.description}") from None
 
-    async def _check_job_fits(self, tenant: str, job: bytes) -> None:
+    async def _check_job_fits(self, tenant: str, job: Body) -> None:
         await check_capacity(self.js, tenant)
         if len(job) > self.largest_body:
             stored_bytes = (await (await self.payloads(tenant)).status()).size or 0
@@ -238,6 +260,13 @@ class Bus:
         return await self.ask_on(subjects.query(tenant), query, seconds)
 
     async def ask_on(self, subject: str, request: msgspec.Struct, seconds: float) -> bytes:
+        return as_bytes(await self._ask(subject, request, seconds, in_memory=True))
+
+    async def ask_long(self, tenant: str, query: Query, seconds: float) -> Body:
+        """As `ask`, for an answer that may hold a spool."""
+        return await self._ask(subjects.query(tenant), query, seconds, in_memory=False)
+
+    async def _ask(self, subject: str, request: msgspec.Struct, seconds: float, *, in_memory: bool) -> Body:
         tenant = subjects.tenant_of(subject)
         try:
             async with waiting(self.client, tenant) as wanted:
@@ -248,11 +277,11 @@ class Bus:
             raise NoAnswerError("the reporting worker does not answer; check that it runs") from None
         headers = reply.headers or {}
         try:
-            body = await self.load_body(tenant, reply.data, headers)
+            body = await self.load_long_body(tenant, reply.data, headers, in_memory=in_memory)
         finally:
             await self.delete_payload(tenant, headers)
         if subjects.REASON_HEADER in headers:
-            raise UnavailableError(body.decode())
+            raise UnavailableError(as_bytes(body).decode())
         return body
 
 

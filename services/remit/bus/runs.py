@@ -18,6 +18,7 @@ from remit.bus.connection import BROKER_ERRORS, Bus, find_entry
 from remit.errors import NoAnswerError, UnavailableError, usage_error
 from remit.formats.job_labels import job_labels
 from remit.formats.jobs import content_digest
+from remit.formats.scratch import Body
 from remit_schemas import limits, subjects
 from remit_schemas.messages import RunQueued
 from remit_schemas.queries import RunQuery
@@ -138,22 +139,23 @@ async def announce(bus: Bus, run: Run, job: bytes) -> None:
         await bus.send(RunQueued(run, await on_body(job_labels, job)))
 
 
-def _status_of(state: bytes) -> RunStatus:
+def _status_of(state: Body) -> RunStatus:
     """Reads only the start of a `RunState`, since merely skipping a large report would hold up the loop."""
-    _, _, rest = state[: limits.KIB].partition(b'"status":"')
+    start = state[: limits.KIB] if isinstance(state, bytes) else state.part(0, limits.KIB)
+    _, _, rest = start.partition(b'"status":"')
     return cast(RunStatus, rest.partition(b'"')[0].decode())
 
 
-async def _ask_twice(bus: Bus, tenant: str, query: RunQuery) -> bytes:
+async def _ask_twice(bus: Bus, tenant: str, query: RunQuery) -> Body:
     """A process that is killed loses the request, and only a large result needs the full wait."""
     with suppress(NoAnswerError):
-        return await bus.ask(tenant, query, _FIRST_ASK_SECONDS)
-    return await bus.ask(tenant, query)
+        return await bus.ask_long(tenant, query, _FIRST_ASK_SECONDS)
+    return await bus.ask_long(tenant, query, limits.RESULT_SECONDS)
 
 
 async def await_run(
     bus: Bus, tenant: str, run_id: str, seconds: float, *, with_recorded_values: bool = False
-) -> tuple[RunStatus, bytes]:
+) -> tuple[RunStatus, Body]:
     """A claimed run's status and its `RunState` as JSON, once it has ended or the time is up."""
     clock = asyncio.get_running_loop().time
     deadline = clock() + seconds

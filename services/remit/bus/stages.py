@@ -1,6 +1,6 @@
 """Running a stage on a delivery. Decoding its input and encoding its output stay off the event loop too."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import UnionType
 from typing import TypeVar, get_args
 
@@ -18,8 +18,12 @@ Message = TypeVar("Message", bound=RunMessage)
 
 
 def decode_message(body: bytes, tenant: str, decoder: msgspec.json.Decoder[Message]) -> Message:
+    return checked_message(lambda: decoder.decode(body), tenant)
+
+
+def checked_message(decode: Callable[[], Message], tenant: str) -> Message:
     try:
-        message = decoder.decode(body)
+        message = decode()
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise UnusableMessageError(f"the message cannot be decoded: {error}") from None
     if message.run.tenant != tenant:
@@ -28,12 +32,14 @@ def decode_message(body: bytes, tenant: str, decoder: msgspec.json.Decoder[Messa
 
 
 async def send_results(
-    delivery: Delivery, input_type: type[RunMessage] | UnionType, results: list[Envelope]
+    delivery: Delivery, input_type: type[RunMessage] | UnionType, results: Iterable[Envelope]
 ) -> None:
+    sent = 0
     for result in results:
         await delivery.bus.publish(*result)
+        sent += 1
     name = get_args(input_type)[0].__name__ if isinstance(input_type, UnionType) else input_type.__name__
-    log.info("handled", message=name, sent=len(results))
+    log.info("handled", message=name, sent=sent)
 
 
 def relay(input_type: type[Message] | UnionType, stage: Callable[[Message], RunMessage]) -> Handler:

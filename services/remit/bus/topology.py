@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple, get_args
 
-import msgspec
 from nats.js import JetStreamContext, api
 from nats.js.errors import NotFoundError
 
 from remit import settings
 from remit.bus.admission import tenant_share
 from remit.bus.outages import with_retries
+from remit.formats.scratch import Body
+from remit.formats.spools import encode
 from remit_schemas import messages, subjects
 from remit_schemas.runs import RunKind
 from remit_schemas.subjects import WorkerName
@@ -102,13 +103,13 @@ class Envelope(NamedTuple):
     """A message that is ready to publish."""
 
     subject: str
-    body: bytes
+    body: Body
     headers: dict[str, str]
 
 
 def envelope(message: messages.RunMessage) -> Envelope:
     headers = {MESSAGE_ID_HEADER: message_id(message), subjects.RUN_HEADER: message.run.id}
-    return Envelope(subject_of(message), msgspec.json.encode(message), headers)
+    return Envelope(subject_of(message), encode(message), headers)
 
 
 def is_id_of(message_type: type[messages.RunMessage], identifier: str) -> bool:

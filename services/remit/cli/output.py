@@ -1,5 +1,6 @@
 """Printing results, in the format that was asked for. Only results go to standard output."""
 
+import codecs
 import os
 import shutil
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from remit.cli.options import Format
+from remit.formats.spools import pretty_pieces
 from remit.formats.writing import write_json
 from remit.render import markdown
 from remit.render.receipt import inspection_markdown, inspection_text, receipt_markdown, receipt_text
@@ -48,7 +50,8 @@ def print_result(
         write_json(output, result)
     as_text, as_markdown = _renderers(result)
     if style == "json":
-        print(pretty_json(result))
+        sys.stdout.writelines(codecs.iterdecode(pretty_pieces(result), "utf-8"))
+        print()
     else:
         print(as_markdown(result) if style == "markdown" else as_text(result, terminal()))
 

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from remit.formats.json_text import canonical
 from remit.formats.manifest import tools_by_name
 from remit.rules.evaluator import Evaluator
-from remit.rules.findings import digest, finding
+from remit.rules.findings import digest, digest_of_many, finding
 from remit.rules.pack_tests import decide_call, outcome_text, run_tests
 from remit.text import named, plural, quote, quote_some
 from remit_schemas.messages import ValidPreview
@@ -17,6 +17,32 @@ from remit_schemas.preview import Finding, Scenario
 from remit_schemas.rules import STRICTNESS, Decision, Outcome, PackTest
 
 _Call = PackTest | Scenario
+_NAMES_SHOWN = 5
+
+
+class _Missed(Struct):
+    """Calls that miss in the same way. A trace may have millions, so only the first keep their `names`."""
+
+    outcome: Outcome
+    count: int = 0
+    names: list[str] = []
+    # The digest of each call, in 16 bytes, by its first byte.
+    calls: dict[int, bytearray] = {}
+
+    def add(self, name: str, call: _Call) -> None:
+        self.count += 1
+        self.names += [name] * (self.count <= _NAMES_SHOWN)
+        key = bytes.fromhex(digest(_call_key(call)))
+        self.calls.setdefault(key[0], bytearray()).extend(key)
+
+    def named(self, noun: str) -> str:
+        more = self.count - len(self.names)
+        return named(noun, self.names) + f" and {more:,} more" * bool(more)
+
+    def digests(self) -> Iterator[str]:
+        """In order, and each once."""
+        for _, keys in sorted(self.calls.items()):
+            yield from sorted(set(keys.hex(" ", 16).split()))
 
 
 class Expectations:
@@ -31,7 +57,7 @@ class Expectations:
     def findings(self) -> list[Finding]:
         results = run_tests(self._new, self._head) if self._job.has_real_tools else ()
         tests = [(each.test.name, each.test, each.test.expect) for each in results if each.result == "missed"]
-        rows = [(row.id, row, row.expect) for row in self._job.recorded if row.expect is not UNSET]
+        rows = ((row.id, row, row.expect) for row in self._job.recorded if row.expect is not UNSET)
         return [*self._misses("test", tests), *self._misses("trace row", rows), *self._lost_tests()]
 
     def warnings(self) -> Iterator[str]:
@@ -48,23 +74,23 @@ class Expectations:
 
     def _misses(self, noun: str, calls: Iterable[tuple[str, _Call, Decision]]) -> Iterator[Finding]:
         """Calls that miss in the same way make one finding."""
-        groups: dict[tuple[str, Decision, Decision, object], tuple[Outcome, list[tuple[str, str]]]] = {}
+        groups: dict[tuple[str, Decision, Decision, object], _Missed] = {}
         for name, call, expected in calls:
             if (after := decide_call(self._head, call)).decision != expected:
                 before = decide_call(self._base, call).decision
                 key = (call.tool_name, expected, before, (after.decision, after.rule, after.cause))
-                groups.setdefault(key, (after, []))[1].append((name, digest(_call_key(call))))
-        for (tool, expected, before, _), (after, missed) in groups.items():
-            names = [name for name, _ in missed]
+                groups.setdefault(key, _Missed(after)).add(name, call)
+        for (tool, expected, before, _), missed in groups.items():
+            after = missed.outcome
             at_base = "Base met that" if before == expected else f"Base missed that too, with `{before}`"
             message = (
-                f"{quote(tool)} should give `{expected}` for the {named(noun, names)}, "
+                f"{quote(tool)} should give `{expected}` for the {missed.named(noun)}, "
                 f"but gives {outcome_text(after)}. {at_base}."
             )
             found = finding("expectation_missed", tool, message, "Mend the rules, or else the `expect`.")
-            found.id = digest(sorted({call for _, call in missed}), expected, after.decision)
+            found.id = digest_of_many(missed.digests(), expected, after.decision)
             is_newly_approved = after.decision == "approved" != before
-            yield replace(found, severity="high" if is_newly_approved else found.severity, count=len(names))
+            yield replace(found, severity="high" if is_newly_approved else found.severity, count=missed.count)
 
     def _lost_tests(self) -> Iterator[Finding]:
         """The tests of base whose call and expectation no test of head has, under whatever name."""

@@ -11,16 +11,18 @@ from remit.expansion.policy_changes import compare_packs
 from remit.expansion.proofs import prove_tools
 from remit.expansion.replay import Replay
 from remit.expansion.same_calls import safeguard_findings
-from remit.expansion.scenarios import generate_scenarios, with_unique_ids
+from remit.expansion.scenarios import generate_scenarios
 from remit.expansion.tool_changes import compare_tools, member_changes, unguarded_widenings
+from remit.expansion.unique_ids import with_unique_ids
 from remit.formats.manifest import tools_by_name
+from remit.formats.spools import Collector, Spool
 from remit.rules.evaluator import Evaluator
 from remit.rules.findings import digest, finding
 from remit.text import plural, quote_some
 from remit_schemas import limits
 from remit_schemas.manifest import JsonObject
 from remit_schemas.messages import Authority, PreviewPlan, ScenarioBatch, ValidPreview
-from remit_schemas.preview import Finding, Manifests, ToolCounts
+from remit_schemas.preview import Finding, Manifests, Scenario, ToolCounts
 from remit_schemas.rules import RulePack
 
 _NO_SCENARIOS = (
@@ -54,14 +56,15 @@ def expand_manifests(job: ValidPreview) -> Iterator[PreviewPlan | ScenarioBatch]
     generated, sampling_warnings = generate_scenarios(base, head)
     replay = Replay(job)
     observed, transcript_warnings = replay.transcript_scenarios()
-    scenarios = list(with_unique_ids(job.recorded + observed + generated + proved.witnesses))
+    scenarios = Collector(Scenario)
+    scenarios.extend(with_unique_ids(job.recorded, observed + generated + proved.witnesses))
     warnings = [*_warnings(job.base, job.head, findings), *sampling_warnings, *job.warnings]
     warnings += [*transcript_warnings, *expectations.warnings(), *field_warnings(job.base, job.head)]
     past, replay_plan = replay.history_scenarios(job.history) if job.history else ([], None)
-    if not (scenarios or past) and job.has_real_tools:
+    if not (scenarios.count or past) and job.has_real_tools:
         warnings.insert(0, _NO_SCENARIOS)
 
-    starts = range(0, len(scenarios) or bool(past), limits.SCENARIOS_PER_BATCH)
+    count, batches = _batches(scenarios, has_history=bool(past))
     yield PreviewPlan(
         job.run,
         job.change,
@@ -71,18 +74,28 @@ def expand_manifests(job: ValidPreview) -> Iterator[PreviewPlan | ScenarioBatch]
         findings,
         proved.proofs,
         warnings,
-        len(scenarios) + len(past),
-        len(starts),
+        scenarios.count + len(past),
+        count,
         proved.claims,
         replay_plan,
         digests=proved.digests,
         hidden=proved.hidden,
     )
-    for index, start in enumerate(starts):
-        batch = scenarios[start : start + limits.SCENARIOS_PER_BATCH] + (past if start == starts[-1] else [])
+    start = 0
+    for index, own in enumerate(batches):
+        batch = own + past if index == count - 1 else own
         names = sorted({scenario.tool_name for scenario in batch})
         sides = _trimmed(job.base, base, names), _trimmed(job.head, head, names)
         yield ScenarioBatch(job.run, index, start, *sides, batch)
+        start += len(own)
+
+
+def _batches(collector: Collector[Scenario], *, has_history: bool) -> tuple[int, Iterator[list[Scenario]]]:
+    """How many there are, and the batches. History alone needs one too."""
+    if isinstance(scenarios := collector.result(), Spool):
+        return collector.batches, scenarios.batches()
+    starts = range(0, len(scenarios) or has_history, limits.SCENARIOS_PER_BATCH)
+    return len(starts), (list(scenarios[start : start + limits.SCENARIOS_PER_BATCH]) for start in starts)
 
 
 def _manifest_findings(manifests: Manifests) -> list[Finding]:

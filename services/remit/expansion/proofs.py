@@ -37,7 +37,7 @@ class Proved(Struct):
 def prove_tools(job: ValidPreview, changed: set[str]) -> Proved:
     """Proves every tool. `changed` has the tools whose entries differ in more than order and spelling."""
     proved, steps_left = Proved(), limits.PROOF_STEPS_PER_PREVIEW
-    taken = {scenario.id for scenario in job.recorded}
+    taken = {scenario.id for scenario in job.recorded if "/witness-" in scenario.id}
     base, head = _sides(job.base), _sides(job.head)
     for name in sorted(base | head):
         old, new = (side.get(name, Side(None, None)) for side in (base, head))

@@ -1,9 +1,6 @@
 """Generates the calls that a preview decides on both sides."""
 
 from collections import Counter
-from collections.abc import Iterator
-
-import msgspec
 
 from remit.expansion.samples import Sampler
 from remit.formats.args_schema import SchemaError, compile_schema, uncheckable
@@ -66,17 +63,3 @@ def _refuses_all(schema: JsonObject | bool, calls: list[JsonObject]) -> bool:
         return isinstance(schema, dict) and not any(map(compile_schema(schema).is_valid, calls))
     except SchemaError:
         return False  # the evaluator warns of such a schema
-
-
-def with_unique_ids(scenarios: list[Scenario]) -> Iterator[Scenario]:
-    """Traces may repeat an id. The second becomes `id~2`."""
-    taken = {scenario.id for scenario in scenarios}
-    uses: Counter[str] = Counter()
-    for scenario in scenarios:
-        uses[scenario.id] += 1
-        if uses[scenario.id] == 1:
-            yield scenario
-            continue
-        while (unique := f"{scenario.id}~{uses[scenario.id]}") in taken:
-            uses[scenario.id] += 1
-        yield msgspec.structs.replace(scenario, id=unique)

@@ -1,6 +1,6 @@
 """The part of a preview that is about agents' own settings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -26,7 +26,7 @@ def receipt_calls_query(
 
 
 def preview_settings(
-    settings: AgentSettings, rows: list[Scenario], head_sha: str | None
+    settings: AgentSettings, rows: Sequence[Scenario], head_sha: str | None
 ) -> tuple[SettingsReport, list[Finding], list[str]]:
     """Returns the report's section, findings and warnings. `rows` are the calls of traces."""
     from remit.expansion.settings_causes import complete_causes  # noqa: PLC0415  # start-up time

@@ -1,6 +1,7 @@
 """Counts the recorded calls whose decision a change of settings alters, in total and for each finding."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from remit.permissions.comparison import SettingsComparison
 from remit.permissions.policies import Rule
@@ -11,7 +12,7 @@ from remit_schemas.rules import Decision, change_rank
 
 
 def replay_calls(
-    comparison: SettingsComparison, recorded: SettingsCalls | None, rows: list[Scenario]
+    comparison: SettingsComparison, recorded: SettingsCalls | None, rows: Iterable[Scenario]
 ) -> SettingsHistory | None:
     """Sets `count` on the comparison's findings. None if no call is of an agent that has settings."""
     replayer = Replayer(comparison.policies)

@@ -1,12 +1,13 @@
 """A validated preview becomes a plan for reporting and batches of scenarios for evaluation."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from remit.expansion.settings import preview_settings
 from remit.formats.agent_calls import manifest_namer
 from remit.formats.manifest import tools_by_name
+from remit.formats.spools import collected
 from remit_schemas.messages import PreviewPlan, ScenarioBatch, ValidPreview
 from remit_schemas.preview import Manifests, Scenario, ToolCounts
 
@@ -17,14 +18,18 @@ _NO_CALLS_REPLAYED = (
 
 
 def expand(job: ValidPreview) -> Iterator[PreviewPlan | ScenarioBatch]:
-    """The same job gives the same messages, so that a redelivery repeats them exactly."""
+    """The plan comes first. The same job gives the same messages, so that a redelivery repeats them."""
     name_of = manifest_namer(tools_by_name(job.base.manifest) | tools_by_name(job.head.manifest))
-    job = replace(job, recorded=[replace(call, tool_name=name_of(call.tool_name)) for call in job.recorded])
-    messages: Iterable[PreviewPlan | ScenarioBatch] = [_empty_plan(job)]
+    if any(name_of(call.tool_name) != call.tool_name for call in job.recorded):
+        named = (replace(call, tool_name=name_of(call.tool_name)) for call in job.recorded)
+        job = replace(job, recorded=collected(Scenario, named))
+    messages: Iterable[PreviewPlan | ScenarioBatch]
     if job.head.manifest:
         from remit.expansion.manifests import expand_manifests  # noqa: PLC0415  # settings need no prover
 
         messages = expand_manifests(job)
+    else:
+        messages = [_empty_plan(job)]
     for message in messages:
         if isinstance(message, PreviewPlan):
             message.accept, message.places = job.accept, job.places
@@ -41,10 +46,10 @@ def expand(job: ValidPreview) -> Iterator[PreviewPlan | ScenarioBatch]:
         yield message
 
 
-def _other_calls(job: ValidPreview) -> list[Scenario]:
+def _other_calls(job: ValidPreview) -> Sequence[Scenario]:
     """The calls of traces that are to no tool of the manifests, and so may be to an agent's own."""
     tools = tools_by_name(job.base.manifest) | tools_by_name(job.head.manifest)
-    return [call for call in job.recorded if call.tool_name not in tools]
+    return collected(Scenario, (call for call in job.recorded if call.tool_name not in tools))
 
 
 def _empty_plan(job: ValidPreview) -> PreviewPlan:

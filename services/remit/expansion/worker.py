@@ -1,10 +1,13 @@
 """The expansion process."""
 
+from collections.abc import Iterator
+from typing import cast
+
 import msgspec
 
 from remit.bus.aside import on_body
 from remit.bus.delivery import Delivery
-from remit.bus.stages import decode_message, relay, send_results
+from remit.bus.stages import checked_message, relay, send_results
 from remit.bus.topology import Envelope, envelope
 from remit.bus.worker import Worker
 from remit.expansion import manifests  # noqa: F401  # so that no preview waits for it to load
@@ -12,11 +15,13 @@ from remit.expansion.pack_proofs import prove_packs
 from remit.expansion.replay import history_query
 from remit.expansion.settings import receipt_calls_query
 from remit.expansion.stage import expand
+from remit.formats import spools
+from remit.formats.scratch import Body, Scratch, as_bytes
 from remit_schemas.history import PastCalls, SettingsCalls
-from remit_schemas.messages import PacksToProve, PreviewPlan, ScenarioBatch, ValidPreview
+from remit_schemas.messages import PacksToProve, PreviewPlan, RunMessage, ScenarioBatch, ValidPreview
+from remit_schemas.preview import Scenario
 from remit_schemas.queries import HistoryQuery, ReceiptCallsQuery
 
-_PREVIEWS = msgspec.json.Decoder(ValidPreview)
 _HISTORY: msgspec.json.Decoder[PastCalls | None] = msgspec.json.Decoder(PastCalls | None)
 _RECORDED: msgspec.json.Decoder[SettingsCalls | None] = msgspec.json.Decoder(SettingsCalls | None)
 
@@ -29,27 +34,49 @@ async def serve(nats_url: str) -> None:
 
 
 async def _handle_preview(delivery: Delivery) -> None:
-    bus, tenant, body = delivery.bus, delivery.run.tenant, await delivery.body()
+    bus, tenant = delivery.bus, delivery.run.tenant
+    body = await bus.load_long_body(tenant, delivery.message.data, delivery.headers)
     queries = await on_body(_queries, body, tenant)
     history, recorded = [await bus.ask(tenant, query) if query else None for query in queries]
-    await send_results(delivery, ValidPreview, await on_body(_expand, body, history, recorded))
+    labels, bodies = await on_body(_expand, body, history, recorded)
+    read = bodies.reader().read
+    results = (Envelope(subject, read(size), headers) for subject, size, headers in labels)
+    await send_results(delivery, ValidPreview, results)
 
 
-def _queries(body: bytes, tenant: str) -> tuple[HistoryQuery | None, ReceiptCallsQuery | None]:
+def _decode(body: Body) -> ValidPreview:
+    job, recorded = spools.decode(body, ValidPreview, "recorded", Scenario)
+    job.recorded = recorded or job.recorded
+    return job
+
+
+def _queries(body: Body, tenant: str) -> tuple[HistoryQuery | None, ReceiptCallsQuery | None]:
     """What to ask reporting. Only bytes leave `on_body` cheaply, so `_expand` decodes the job again."""
-    job = decode_message(body, tenant, _PREVIEWS)
+    job = checked_message(lambda: _decode(body), tenant)
     wanted = receipt_calls_query(job.settings, job.change, job.run.repository_id) if job.settings else None
     return history_query(job), wanted
 
 
-def _expand(body: bytes, history: bytes | None, recorded: bytes | None) -> list[Envelope]:
-    job = _PREVIEWS.decode(body)
+def _expand(
+    body: Body, history: bytes | None, recorded: bytes | None
+) -> tuple[list[tuple[str, int, dict[str, str]]], Scratch]:
+    """The subject, size and headers of each message, and their bodies one after another."""
+    job = _decode(body)
     if history:
         job.history = _HISTORY.decode(history)
     if job.settings and recorded:
         job.settings.recorded = _RECORDED.decode(recorded)
-    match messages := list(expand(job)):
-        case [PreviewPlan() as plan, *others, ScenarioBatch() as last]:
-            last.plan = plan
-            return [*map(envelope, others), envelope(last)]
-    return [*map(envelope, messages)]
+    labels, bodies = [], Scratch()
+    for subject, data, headers in map(envelope, _plan_in_last_batch(expand(job))):
+        bodies.write(as_bytes(data))
+        labels.append((subject, len(data), headers))
+    return labels, bodies
+
+
+def _plan_in_last_batch(messages: Iterator[PreviewPlan | ScenarioBatch]) -> Iterator[RunMessage]:
+    plan = cast(PreviewPlan, next(messages))
+    if not plan.batches:
+        yield plan
+    for batch in cast(Iterator[ScenarioBatch], messages):
+        batch.plan = plan if batch.index == plan.batches - 1 else None
+        yield batch

@@ -1,8 +1,10 @@
 """The traces and logs of a preview's job."""
 
+import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -12,6 +14,8 @@ from remit.errors import InputError
 from remit.formats.files import too_large
 from remit.formats.logs.reading import OWN_FORMAT, Log
 from remit.formats.logs.repeats import scratch_database
+from remit.formats.scratch import Scratch, reader_of
+from remit.formats.spools import Collector, long_text, text_bytes
 from remit.formats.trace_rows import BadRowError, decode_rows, parse_row
 from remit.text import plural, quote, size_text
 from remit_schemas import limits
@@ -29,42 +33,52 @@ class Trace(NamedTuple):
     warnings: list[str]
 
 
-def parse_traces(sources: list[SourceFile]) -> tuple[list[Scenario], list[str]]:
+def parse_traces(sources: list[SourceFile]) -> tuple[Sequence[Scenario], list[str]]:
     """The calls of all files, and warnings about what was left out. Only a blank file may have no call."""
-    if sum(len(source.text.encode()) for source in sources) > limits.TRACE_BYTES:
+    if sum(len(text_bytes(source.text)) for source in sources) > limits.TRACE_BYTES:
         limit = size_text(limits.TRACE_BYTES)
         raise InputError(Problem(sources[-1].name, f"takes the traces of this job over the limit of {limit}"))
-    scenarios: list[Scenario] = []
+    scenarios = Collector(Scenario)
     warnings: list[str] = []
     for source in sources:
-        with closing(scratch_database(on_disk=False)) as db:
+        body = text_bytes(source.text)
+        with closing(scratch_database(on_disk=isinstance(body, Scratch))) as db:
             log = Log(source.name, db)
-            scenarios += _scenarios(log, io.BufferedReader(io.BytesIO(source.text.encode())))
-        if not log.count and source.text.removeprefix("\ufeff").strip():
+            scenarios.extend(_scenarios(log, reader_of(body)))
+        texts = codecs.iterdecode(body if isinstance(body, Scratch) else [body], "utf-8-sig")
+        if not log.count and any(map(str.strip, texts)):
             raise log.no_calls()
         warnings += _warnings(log)
-    return scenarios, warnings
+    return scenarios.result(), warnings
 
 
 def read_trace(name: str, stream: io.BufferedReader, *, may_be_empty: bool = False) -> Trace:
     """A log becomes rows, so that its prompts and the output of its tools stay on this machine."""
     if _starts_with_a_row(stream):
-        if len(data := stream.read(limits.TRACE_BYTES + 1)) > limits.TRACE_BYTES:
-            raise too_large(name, limits.TRACE_BYTES)
-        return Trace(SourceFile(name, decode_rows(data)), OWN_FORMAT, None, [])
-    rows = bytearray()
+        pieces = _limited(iter(partial(stream.read, limits.MIB), b""), too_large(name, limits.TRACE_BYTES))
+        texts = codecs.iterdecode(pieces, "utf-8-sig", "backslashreplace")  # as `decode_rows` does
+        return Trace(SourceFile(name, long_text(map(str.encode, texts))), OWN_FORMAT, None, [])
+    cause = f"has calls over the limit of {size_text(limits.TRACE_BYTES)}; load it with `remit traces add`"
     with closing(scratch_database(on_disk=True)) as db:
         log = Log(name, db)
-        for call in _scenarios(log, stream):
-            known = (call.called_at or None, call.session_id or None, call.expect or None)
-            row = TraceRow(call.tool_name, call.id, call.tool_args, call.agent_id, call.context, *known)
-            rows += msgspec.json.encode(row) + b"\n"
-            if len(rows) > limits.TRACE_BYTES:
-                limit = f"the limit of {size_text(limits.TRACE_BYTES)}"
-                raise InputError(Problem(name, f"has calls over {limit}; load it with `remit traces add`"))
+        text = long_text(_limited(map(_row, _scenarios(log, stream)), InputError(Problem(name, cause))))
     if not log.count and not (may_be_empty and log.is_empty):
         raise log.no_calls()
-    return Trace(SourceFile(name, rows.decode()), log.format, log.count, _warnings(log))
+    return Trace(SourceFile(name, text), log.format, log.count, _warnings(log))
+
+
+def _row(call: Scenario) -> bytes:
+    known = (call.called_at or None, call.session_id or None, call.expect or None)
+    row = TraceRow(call.tool_name, call.id, call.tool_args, call.agent_id, call.context, *known)
+    return msgspec.json.encode(row) + b"\n"
+
+
+def _limited(pieces: Iterator[bytes], refusal: InputError) -> Iterator[bytes]:
+    size = 0
+    for piece in pieces:
+        if (size := size + len(piece)) > limits.TRACE_BYTES:
+            raise refusal
+        yield piece
 
 
 def _starts_with_a_row(stream: io.BufferedReader) -> bool:
@@ -76,11 +90,19 @@ def _starts_with_a_row(stream: io.BufferedReader) -> bool:
 
 
 def _scenarios(log: Log, stream: io.BufferedReader) -> Iterator[Scenario]:
-    for row, seen in log.calls(stream):
-        name = f"{log.name}:{seen.line}" if row.id in (None, "") else str(row.id)
-        call = (row.tool_name, row.tool_args or {}, row.agent_id, row.context or {})
-        at, session, expect = seen.at or UNSET, seen.session or UNSET, row.expect or UNSET
-        yield Scenario(name, "trace", *call, called_at=at, session_id=session, expect=expect)
+    for calls in log.batches(stream):
+        for row, seen in zip(*calls, strict=True):
+            yield Scenario(
+                f"{log.name}:{seen.line}" if row.id in (None, "") else str(row.id),
+                "trace",
+                row.tool_name,
+                row.tool_args or {},
+                row.agent_id,
+                row.context or {},
+                called_at=seen.at or UNSET,
+                session_id=seen.session or UNSET,
+                expect=row.expect or UNSET,
+            )
 
 
 def _warnings(log: Log) -> list[str]:

@@ -3,8 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from remit import exit_status
 from remit.errors import InputError, UnavailableError, usage_error
+from remit.formats.spools import collected
 from remit.github import runner
 from remit.github.annotations import annotate_findings
 from remit.github.api import GitHub, GitHubError
@@ -23,7 +26,7 @@ from remit.render.terminal import Terminal
 from remit.reporting.identity import unmatched_warnings
 from remit.runtime.jobs import run_preview
 from remit.text import filled_lines, quote
-from remit_schemas.preview import RISKS
+from remit_schemas.preview import RISKS, DecidedScenario
 
 
 @dataclass(frozen=True)
@@ -102,9 +105,10 @@ class PreviewAction:
         stale = unmatched_warnings(report.findings, sides.job.accept)
         report.warnings = sides.warnings + [warning for warning in report.warnings if warning not in stale]
         # The file may become an artifact, and a key that can also read gets recorded values.
-        for scenario in report.scenarios:
-            if scenario.source == "history":
-                scenario.tool_args, scenario.context = {}, {}
+        report.scenarios = collected(
+            DecidedScenario,
+            (replace(s, tool_args={}, context={}) if s.source == "history" else s for s in report.scenarios),
+        )
         open_risk = report.open_risk()
         advice = state.advice(label_starts_run=label_starts_run(context)) if open_risk != "none" else ""
         result = PreviewResult(

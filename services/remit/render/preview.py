@@ -1,7 +1,7 @@
 """A preview report as Markdown. The first screen is enough to decide, and the rest is folded."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote as percent_encode
@@ -23,7 +23,7 @@ from remit.render.review import Review, findings_text, review_text
 from remit.render.settings import settings_lines
 from remit.text import plural, quote, quote_all, quote_some, shorten
 from remit_schemas.entries import Entry
-from remit_schemas.preview import DecidedScenario, Finding, PreviewReport
+from remit_schemas.preview import Finding, PreviewReport
 from remit_schemas.rules import change_rank
 
 _NEEDLESS_BLANK = regex(r"(?m)^(- .*(?=\n\n###)|</details>(?=\n\n<details>))\n\n")
@@ -206,19 +206,19 @@ def _notes(title: str, noun: str, messages: list[str], max_bytes: float) -> list
 
 def _recorded_calls(report: PreviewReport, max_bytes: float) -> list[str]:
     """A row for each way in which calls of traces change, the worst first. Made-up calls teach nothing."""
-    alike: defaultdict[tuple[str, str, str], list[DecidedScenario]] = defaultdict(list)
+    examples: dict[tuple[str, str, str], tuple[tuple[int, bool], str]] = {}
+    counts: Counter[tuple[str, str, str]] = Counter()
     for each in report.scenarios:
         if each.before.decision != each.after.decision and each.source == "trace":
-            alike[each.tool_name, outcome_text(each.before), outcome_text(each.after)].append(each)
-    if not alike:
+            counts[key := (each.tool_name, outcome_text(each.before), outcome_text(each.after))] += 1
+            if key not in examples:
+                examples[key] = change_rank(each.before.decision, each.after.decision), quote(call_text(each))
+    if not counts:
         return []
-    groups = sorted(alike.values(), key=lambda g: change_rank(g[0].before.decision, g[0].after.decision))
-    rows = [
-        [quote(call_text(first)), f"{len(rest) + 1:,}", outcome_text(first.before), outcome_text(first.after)]
-        for first, *rest in groups[:_CHANGED_ROWS_SHOWN]
-    ]
+    groups = sorted(examples, key=lambda key: examples[key][0])
+    rows = [[examples[key][1], f"{counts[key]:,}", *key[1:]] for key in groups[:_CHANGED_ROWS_SHOWN]]
     table = markdown.within(markdown.table(["Example", "Calls", "Before", "After"], rows), max_bytes, "row")
     if groups[_CHANGED_ROWS_SHOWN:]:
         table += ["", f"The JSON has all {len(groups):,} kinds of change."]
-    title = f"{plural(sum(map(len, groups)), 'recorded call')} with another decision"
+    title = f"{plural(counts.total(), 'recorded call')} with another decision"
     return ["", *markdown.folded(title, table)]

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from remit.formats.manifest import is_destructive, tools_by_name
+from remit.formats.spools import Collector
 from remit.formats.tool_natures import nature_of
 from remit.render.findings import call_text
 from remit.reporting.identity import identified, refusal_warnings, unmatched_warnings
@@ -53,14 +54,25 @@ class _Group(Struct):
 
 
 def report(plan: PreviewPlan, batches: Iterable[DecisionBatch]) -> PreviewReport:
-    scenarios = [scenario for batch in sorted(batches, key=lambda b: b.index) for scenario in batch.scenarios]
-    return replace(conclude(plan, scenarios), scenarios=scenarios + plan.settings_witnesses())
+    """The batches must be in order."""
+    scenarios = Collector(DecidedScenario)
+    concluded = conclude(plan, scenarios.passing(each for batch in batches for each in batch.scenarios))
+    scenarios.extend(plan.settings_witnesses())
+    return replace(concluded, scenarios=scenarios.result())
 
 
 def conclude(plan: PreviewPlan, scenarios: Iterable[DecidedScenario]) -> PreviewReport:
     """The report without its list of scenarios. `scenarios` need only hold those whose decision changes."""
-    changed = [scenario for scenario in scenarios if scenario.before.decision != scenario.after.decision]
-    groups = _grouped(plan, changed)
+    replayed: list[DecidedScenario] = []
+
+    def changed() -> Iterator[DecidedScenario]:
+        for scenario in scenarios:
+            if scenario.before.decision != scenario.after.decision:
+                if scenario.source == "history":
+                    replayed.append(scenario)
+                yield scenario
+
+    groups = _grouped(plan, changed())
     proofs = _confirmed(plan, groups)
     findings = [*plan.findings, *(_decision_finding(plan, group) for group in groups if _is_news(group))]
     findings = identified(_ranked(plan, [*findings, *_unproven(plan, proofs)]), plan.accept)
@@ -91,12 +103,12 @@ def conclude(plan: PreviewPlan, scenarios: Iterable[DecidedScenario]) -> Preview
         scenarios=[],
         manifests=plan.manifests,
         pack_hashes=plan.pack_hashes,
-        history=_summarise_replay(plan.replay, changed, proofs) if plan.replay else None,
+        history=_summarise_replay(plan.replay, replayed, proofs) if plan.replay else None,
         settings=plan.settings,
     )
 
 
-def _grouped(plan: PreviewPlan, changed: list[DecidedScenario]) -> list[_Group]:
+def _grouped(plan: PreviewPlan, changed: Iterable[DecidedScenario]) -> list[_Group]:
     claims = {claim.scenario_id: claim for claim in plan.claims}
     groups: dict[tuple[object, ...], _Group] = {}
     by_rules: dict[tuple[object, ...], _Group] = {}
@@ -217,9 +229,8 @@ def _ranked(plan: PreviewPlan, findings: list[Finding]) -> list[Finding]:
     )
 
 
-def _summarise_replay(plan: ReplayPlan, changed: list[DecidedScenario], proofs: list[Proof]) -> History:
-    """`changed` has the scenarios whose decision changes, of any source."""
-    replayed = [scenario for scenario in changed if scenario.source == "history"]
+def _summarise_replay(plan: ReplayPlan, replayed: list[DecidedScenario], proofs: list[Proof]) -> History:
+    """`replayed` has the recorded calls whose decision changes."""
     alike: defaultdict[tuple[str, Decision, Decision], list[Origin]] = defaultdict(list)
     for scenario in replayed:
         key = (scenario.tool_name, scenario.before.decision, scenario.after.decision)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar, cast
 
 import httpx
 import msgspec
@@ -15,13 +15,16 @@ import msgspec
 from remit import settings
 from remit.console import say
 from remit.errors import InputError, NoAnswerError, UnavailableError, usage_error
+from remit.formats.run_states import decode_state
+from remit.formats.scratch import Body, Scratch, as_bytes
+from remit.formats.spools import encode
 from remit.runtime.waiting import Outage, sigterm_raised
 from remit.text import quote
 from remit_schemas import limits
 from remit_schemas.analytics import EXPORT_MEDIA_TYPE
 from remit_schemas.keys import Caller
 from remit_schemas.problems import Problem
-from remit_schemas.runs import Item, Page
+from remit_schemas.runs import Item, Page, RunState
 
 Answer = TypeVar("Answer")
 
@@ -55,7 +58,8 @@ class Api:
     def post(self, route: str, body: msgspec.Struct | None, shape: type[Answer], **options: Any) -> Answer:
         """The options are httpx's, and `patience`: how many seconds to wait for a server that is away."""
         headers = {"Content-Type": "application/json"} | options.pop("headers", {})
-        content = msgspec.json.encode(body) if body else b""
+        content = encode(body) if body else b""
+        headers["Content-Length"] = str(len(content))
         return self._request("POST", route, shape, content=content, headers=headers, **options)
 
     def all_pages(self, route: str, shape: type[Page[Item]]) -> list[Item]:
@@ -94,10 +98,21 @@ class Api:
     def _request(
         self, method: str, route: str, shape: type[Answer], patience: float | None = None, **options: Any
     ) -> Answer:
-        response = self._answer_to(lambda: self.client.request(method, route, **options), patience)
-        if response.is_success:
+        body: Body = b""
+
+        def exchange() -> httpx.Response:
+            nonlocal body
+            with self.client.stream(method, route, **options) as response:
+                # Only a run's state may hold a spool.
+                is_long = response.is_success and shape is RunState
+                body = Scratch(response.iter_bytes()).body() if is_long else response.read()
+                return response
+
+        if (response := self._answer_to(exchange, patience)).is_success:
             with suppress(msgspec.DecodeError, UnicodeDecodeError):
-                return msgspec.json.decode(response.content, type=shape)
+                if shape is RunState:
+                    return cast(Answer, decode_state(body))
+                return msgspec.json.decode(as_bytes(body), type=shape)
         raise self._error_of(response)
 
     def _answer_to(self, send: Callable[[], httpx.Response], patience: float | None = None) -> httpx.Response:

@@ -14,7 +14,7 @@ import msgspec
 
 from remit.formats.dropped_fields import DroppedFields
 from remit.formats.logs.reading import Calls
-from remit.formats.spools import scratch_errors, scratch_file
+from remit.formats.scratch import Scratch, scratch_errors, scratch_file
 from remit_schemas import limits
 from remit_schemas.bulk import RecordedCall, Sighting
 
@@ -44,12 +44,12 @@ class CountedCalls:
     def __init__(self) -> None:
         self._lines: list[bytes] = []
         self._sorted: list[IO[bytes]] = []
-        self._parts = scratch_file()
+        self._parts = Scratch()
         self._part_sizes: list[int] = []
 
     def close(self) -> None:
-        for file in (*self._sorted, self._parts):
-            file.close()
+        while self._sorted:
+            self._sorted.pop().close()
 
     def add(self, batches: Iterable[Calls], dropped: DroppedFields) -> None:
         drops, places, size = bool(dropped.unseen), count(), 0
@@ -67,7 +67,7 @@ class CountedCalls:
         self._lines.sort()
         merged = self._sorted if len(self._sorted) == _OPEN_FILES else []
         with scratch_errors():
-            file = scratch_file(in_memory=0)
+            file = scratch_file()
             file.writelines(heapq.merge(self._lines, *merged) if merged else self._lines)
             file.seek(0)
         while merged:
@@ -78,19 +78,17 @@ class CountedCalls:
     def count(self) -> int:
         """Counts equal calls, and returns the number of parts that they fill."""
         self._lines.sort()
-        with scratch_errors():
-            for part in _packed(_pieces(heapq.merge(self._lines, *self._sorted))):
-                self._part_sizes.append(self._parts.write(msgspec.msgpack.encode(part)))
-            self._parts.flush()
+        for part in _packed(_pieces(heapq.merge(self._lines, *self._sorted))):
+            self._parts.write(data := msgspec.msgpack.encode(part))
+            self._part_sizes.append(len(data))
         self._lines = []
-        while self._sorted:
-            self._sorted.pop().close()
+        self.close()
         return len(self._part_sizes)
 
     def parts(self) -> Iterator[list[RecordedCall]]:
-        self._parts.seek(0)
+        reader = self._parts.reader()
         for size in self._part_sizes:
-            yield [_recorded(*piece) for piece in _PIECES.decode(self._parts.read(size))]
+            yield [_recorded(*piece) for piece in _PIECES.decode(reader.read(size))]
 
 
 def _lines(calls: Calls, places: Iterator[int]) -> list[bytes]:

@@ -1,12 +1,13 @@
 """A tenant's results in its database file, for when no stack runs."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import BinaryIO
 
-import msgspec
-
+from remit.formats.scratch import as_bytes
+from remit.formats.spools import encode
 from remit.reporting.analytics.export import open_export
 from remit.reporting.analytics.publisher import publish
 from remit.reporting.storage.database import DatabaseBusyError
@@ -22,7 +23,7 @@ __all__ = ["DatabaseBusyError", "FileResults"]
 class FileResults:
     tenant: str
 
-    def save(self, messages: list[ReportingInput]) -> None:
+    def save(self, messages: Sequence[ReportingInput]) -> None:
         with open_store(self.tenant) as store:
             for message in messages:
                 store.record(message)
@@ -35,7 +36,7 @@ class FileResults:
 
     def ask(self, query: Query) -> bytes:
         with open_store(self.tenant) as store:
-            return msgspec.json.encode(store.answer(query))
+            return as_bytes(encode(store.answer(query)))
 
     def export(self, since: datetime | None, target: BinaryIO) -> None:
         with open_store(self.tenant) as store, open_export(store, since) as source:

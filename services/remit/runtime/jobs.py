@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
@@ -43,7 +43,9 @@ def run_preview(
     from remit.runtime.preview_stages import chain_preview
 
     with working("Previewing"):
-        report, messages = chain_preview(new_run("preview", tenant), job, has_real_tools=has_real_tools)
+        report, messages = chain_preview(
+            new_run("preview", tenant), job, has_real_tools=has_real_tools, is_stored=save
+        )
         if save:
             _save(messages)
     return report
@@ -89,7 +91,7 @@ def _on_second_core(items: Iterable[Any]) -> AbstractContextManager[Iterator[Any
     return on_second_core(items)
 
 
-def _save(messages: list[ReportingInput]) -> None:
+def _save(messages: Sequence[ReportingInput]) -> None:
     from remit.runtime.local_results import with_local_results
 
     with_local_results(messages[0].run.tenant, lambda results: results.save(messages))

@@ -1,7 +1,7 @@
 """The results on this machine: through the reporting worker while a stack runs, or else from the file."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, BinaryIO, Protocol, TypeVar
 
@@ -22,7 +22,7 @@ _LOCK_WAIT_SECONDS = 15
 
 
 class LocalResults(Protocol):
-    def save(self, messages: list[ReportingInput]) -> None:
+    def save(self, messages: Sequence[ReportingInput]) -> None:
         """Stores all the messages of one run."""
 
     def ask(self, query: Query) -> bytes:

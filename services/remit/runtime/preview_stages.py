@@ -1,7 +1,11 @@
 """The stages of a preview, chained in one process."""
 
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
+
 from remit.errors import InputError
 from remit.expansion.stage import expand
+from remit.formats.spools import Collector
 from remit.ingest.stage import ingest
 from remit.reporting.stage import report
 from remit_schemas.messages import DecisionBatch, PreviewPlan, ReportingInput, RunEnded, ScenarioBatch
@@ -10,17 +14,21 @@ from remit_schemas.runs import Run
 
 
 def chain_preview(
-    run: Run, job: PreviewJob, *, has_real_tools: bool
-) -> tuple[PreviewReport, list[ReportingInput]]:
-    """Returns the report, and the messages that would store it. Raises `InputError` for a rejected job."""
+    run: Run, job: PreviewJob, *, has_real_tools: bool, is_stored: bool = True
+) -> tuple[PreviewReport, Sequence[ReportingInput]]:
+    """Returns the report and, if it `is_stored`, the messages for that. Raises `InputError` for a bad job."""
     valid = ingest(run, job)
     if isinstance(valid, RunEnded):
         raise InputError(*valid.problems)
     valid.has_real_tools = has_real_tools
-    expanded = list(expand(valid))
-    plan = next(message for message in expanded if isinstance(message, PreviewPlan))
-    batches = [_evaluate(message) for message in expanded if isinstance(message, ScenarioBatch)]
-    return report(plan, batches), [plan, *batches]
+    expanded = expand(valid)
+    plan = cast(PreviewPlan, next(expanded))
+    batches: Iterator[Any] = (_evaluate(batch) for batch in expanded if isinstance(batch, ScenarioBatch))
+    messages = Collector[ReportingInput](cast(Any, ReportingInput))
+    if is_stored:
+        messages.extend([plan])
+        batches = messages.passing(batches)
+    return report(plan, batches), messages.result()
 
 
 def _evaluate(batch: ScenarioBatch) -> DecisionBatch:

@@ -1,6 +1,6 @@
 """A tenant's results on a running stack, whose reporting worker holds the database file."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -22,7 +22,7 @@ class StackResults:
     broker_url: str
     tenant: str
 
-    def save(self, messages: list[ReportingInput]) -> None:
+    def save(self, messages: Sequence[ReportingInput]) -> None:
         run_id = messages[0].run.id
 
         async def send(bus: Bus) -> str:

@@ -1,5 +1,6 @@
 """Submitting jobs; following, listing and cancelling runs; and querying their results."""
 
+import asyncio
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -15,6 +16,8 @@ from remit.bus.connection import BROKER_ERRORS
 from remit.bus.runs import await_run, check_uncontested, checked_key, find_claim, submit
 from remit.errors import UnavailableError, usage_error
 from remit.formats.jobs import check_job
+from remit.formats.run_states import decode_state
+from remit.formats.scratch import Body, as_bytes
 from remit.reconciliation.verification import verify
 from remit.render.preview import preview_markdown
 from remit.render.purges import purged_text
@@ -89,7 +92,7 @@ async def _submit(
     key, workflow, job = request.auth, request.user, await request.body()
     repository = workflow.repository if workflow else None
     if corrected := await on_body(check_job, job, request.route_handler.opt[BODY], repository):
-        job = corrected
+        job = await asyncio.to_thread(as_bytes, corrected)
     submission = (key.tenant, kind, job, checked_key(submission_key), key.id)
     run_id = await submit(
         bus_of(request), *submission, repository_id=workflow.repository_id if workflow else None
@@ -97,7 +100,7 @@ async def _submit(
     sender = {"workflow": msgspec.to_builtins(workflow)} if workflow else {}
     log.info("accepted", run_id=run_id, tenant=key.tenant, **sender)
     status: RunStatus = "queued"
-    state = msgspec.json.encode(RunState(run_id, status, kind))
+    state: Body = msgspec.json.encode(RunState(run_id, status, kind))
     if wait:
         try:
             status, state = await _wait_for_run(request, run_id, wait)
@@ -106,7 +109,7 @@ async def _submit(
     return json_response(state, 200 if status in ENDED else 202, {"Location": f"/v1/runs/{run_id}"})
 
 
-async def _wait_for_run(request: ApiRequest, run_id: str, wait: float) -> tuple[RunStatus, bytes]:
+async def _wait_for_run(request: ApiRequest, run_id: str, wait: float) -> tuple[RunStatus, Body]:
     # Any manifest can name any agent, so a key that may only submit sees no recorded values.
     may_read = request.auth.scope != "submit"
     return await await_run(bus_of(request), request.auth.tenant, run_id, wait, with_recorded_values=may_read)
@@ -132,8 +135,8 @@ async def show_markdown(request: ApiRequest, run_id: FromPath[str], wait: Wait =
     return await on_body(_markdown_of, await _visible_state(request, run_id, wait))
 
 
-def _markdown_of(encoded: bytes) -> str:
-    state = msgspec.json.decode(encoded, type=RunState)
+def _markdown_of(encoded: Body) -> str:
+    state = decode_state(encoded)
     if state.report:
         return preview_markdown(state.report)
     if state.receipt:
@@ -146,7 +149,7 @@ def _markdown_of(encoded: bytes) -> str:
     raise ClientException(f"this run {what}; {advice}", status_code=409)
 
 
-async def _visible_state(request: ApiRequest, run_id: str, wait: float) -> bytes:
+async def _visible_state(request: ApiRequest, run_id: str, wait: float) -> Body:
     key = request.auth
     claim = await find_claim(bus_of(request), key.tenant, checked_run_id(run_id))
     # A CI key can leak, so it sees only the runs that it submitted and those that came over NATS.

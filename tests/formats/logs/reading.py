@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections import namedtuple
 from contextlib import closing
 
 from remit.formats.logs.reading import Log
@@ -9,6 +10,7 @@ from remit.formats.logs.repeats import scratch_database
 from tests.support import ROOT
 
 SAMPLES = ROOT / "tests/libraries/logs/samples"
+Call = namedtuple("Call", "row sighting")
 
 
 def read(content):
@@ -17,7 +19,8 @@ def read(content):
     data = text.encode() if isinstance(text, str) else text
     with closing(scratch_database(on_disk=False)) as db:
         log = Log("log", db)
-        return log, list(log.calls(io.BufferedReader(io.BytesIO(data))))
+        batches = log.batches(io.BufferedReader(io.BytesIO(data)))
+        return log, [call for batch in batches for call in map(Call, *batch)]
 
 
 def arguments(content):

@@ -44,11 +44,6 @@ _FORMATS = (
 )
 
 
-class Call(NamedTuple):
-    row: TraceRow
-    sighting: Sighting
-
-
 class Calls(NamedTuple):
     """Calls that follow each other in a file."""
 
@@ -57,7 +52,7 @@ class Calls(NamedTuple):
 
 
 class Log:
-    """Iterate `calls` or `batches` once, then read the rest. `digest` ignores line endings and packing.
+    """Iterate `batches` once, and then read the rest. `digest` ignores line endings and packing.
 
     `bad` has the line and cause of the first records that were `skipped`. `unread` counts calls by cause.
     """
@@ -82,16 +77,11 @@ class Log:
     def is_empty(self) -> bool:
         return self._first is None and not self.skipped
 
-    def calls(self, stream: io.BufferedReader, *, needs_times: bool = False) -> Iterator[Call]:
+    def batches(self, stream: io.BufferedReader, *, needs_times: bool = False) -> Iterator[Calls]:
         """Raises `InputError`. A load `needs_times`, so a row whose time cannot be read is bad there.
 
         A preview needs `expect` instead.
         """
-        for batch in self.batches(stream, needs_times=needs_times):
-            yield from map(Call, *batch)
-
-    def batches(self, stream: io.BufferedReader, *, needs_times: bool = False) -> Iterator[Calls]:
-        """The same calls, many at a time."""
         recogniser, line = Recogniser(self._repeats.name_session), 1
         text = io.TextIOWrapper(unpacked(self.name, stream), "utf-8", "backslashreplace", newline="\n")
         own, size = Calls([], []), 0
@@ -169,7 +159,7 @@ class Log:
         self._recognised = self._recognised or recogniser.format
         return bool(recogniser.format or _is_frame(record) or (record.value == [] and self._recognised))
 
-    def _own_call(self, record: Record, needs_times: bool) -> Call:
+    def _own_call(self, record: Record, needs_times: bool) -> tuple[TraceRow, Sighting]:
         if record.text is None:
             raise row_too_large()
         row = parse_row(record.text, text_arguments=True)
@@ -185,7 +175,7 @@ class Log:
             self.digest.update(canonical(record.value))
         self._formats[OWN_FORMAT] = None
         self.count += 1
-        return Call(row, sighting)
+        return row, sighting
 
     def _logged_calls(self) -> Iterator[Calls]:
         calls, size = Calls([], []), 0

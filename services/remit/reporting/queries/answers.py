@@ -81,7 +81,7 @@ def _run_state(db: Connection, query: RunQuery, number: int, state: RunState) ->
             state.progress = run_table.progress(db, number)
         case "complete", "preview":
             state.report = preview_tables.load_report(db, number)
-            if query.with_recorded_values:
+            if query.with_recorded_values and state.report.history:
                 state.report.scenarios = history.with_recorded_values(db, state.report.scenarios)
         case "complete", "reconciliation":
             state.receipt = load_document(db, "receipts", number, Receipt)

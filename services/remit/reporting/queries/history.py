@@ -4,12 +4,14 @@ A preview stores a replayed call by its id alone, so that a purge need not rewri
 """
 
 from collections import Counter
+from collections.abc import Sequence
 
 import msgspec
 from msgspec.structs import replace
 
 from remit.formats.agent_calls import manifest_name
 from remit.formats.dropped_fields import dropped_names
+from remit.formats.spools import collected
 from remit.reporting.queries.ownership import open_to
 from remit.reporting.storage.call_tables import definitions_by_id
 from remit.reporting.storage.database import Connection, among
@@ -73,16 +75,17 @@ def past_calls(db: Connection, query: HistoryQuery) -> PastCalls | None:
     return PastCalls(dict(by_tool), sum(counts.values()) - by_tool.total(), calls)
 
 
-def with_recorded_values(db: Connection, scenarios: list[DecidedScenario]) -> list[DecidedScenario]:
+def with_recorded_values(db: Connection, scenarios: Sequence[DecidedScenario]) -> Sequence[DecidedScenario]:
     """Fills in the arguments and context of replayed calls. A purged call has its mark instead."""
     ids = [call_id_of(scenario.id) for scenario in scenarios if scenario.source == "history"]
     if not ids:
         return scenarios
     db.execute(f"SELECT call_id, tool_args, context FROM stored_calls WHERE {among('call_id', ids)}")
     values = {call_id: [*map(msgspec.json.decode, texts)] for call_id, *texts in db.fetchall()}
-    return [
+    filled = (
         replace(scenario, tool_args=found[0], context=found[1])
         if scenario.source == "history" and (found := values.get(call_id_of(scenario.id)))
         else scenario
         for scenario in scenarios
-    ]
+    )
+    return collected(DecidedScenario, filled)

@@ -65,7 +65,7 @@ def preview_view(db: Connection, run_number: int, focus: Focus) -> PreviewView:
         proofs=proofs_page([proof for proof in report.proofs if is_chosen(proof.tool)], named, focus),
         history_changes=slice_of(changes, focus.pages.get("history", 1)),
         sources=sources,
-        scenarios=page.holding(with_recorded_values(db, scenarios)),
+        scenarios=page.holding(list(with_recorded_values(db, scenarios))),
         tools=slice_of(pairs, focus.pages.get("manifests", 1)),
         has_manifest=bool(report.manifests.head),
         entries=entries,

@@ -13,6 +13,8 @@ from remit import settings
 from remit.bus.connection import Bus
 from remit.bus.waiting import has_gone, is_abandoned
 from remit.errors import UnavailableError
+from remit.formats.scratch import Body
+from remit.formats.spools import encode
 from remit.reporting.analytics.publisher import publish
 from remit.reporting.service.catching_up import CatchingUp
 from remit.reporting.service.chores import spawn
@@ -85,7 +87,7 @@ class Answering:
             self._catching_up.request(tenant)
         await bus.client.publish(request.reply, body, headers=headers or None)
 
-    async def _find(self, tenant: str, query: Query) -> bytes:
+    async def _find(self, tenant: str, query: Query) -> Body:
         is_sql, is_of_job = isinstance(query, SqlQuery), isinstance(query, _OfJob)
         if not is_of_job:
             await self._notices.store(tenant)
@@ -105,15 +107,15 @@ def _refusal(reason: str) -> tuple[bytes, dict[str, str]]:
     return reason.encode(), {subjects.REASON_HEADER: "unavailable"}
 
 
-def _answer(store: Store, query: Query, read: Read) -> bytes:
+def _answer(store: Store, query: Query, read: Read) -> Body:
     found = store.answer(query, read)
     if isinstance(query, PurgeQuery):
         publish(store)
     if isinstance(found, Table):
         found = replace(found, rows=_in_pieces(found.rows))
-    elif isinstance(found, RunState) and found.report:
+    elif isinstance(found, RunState) and found.report and isinstance(found.report.scenarios, list):
         found = replace(found, report=replace(found.report, scenarios=_in_pieces(found.report.scenarios)))
-    return msgspec.json.encode(found)
+    return encode(found)
 
 
 def _in_pieces(items: list[Item]) -> list[msgspec.Raw]:

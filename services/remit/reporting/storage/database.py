@@ -40,6 +40,8 @@ DOCUMENT_COLUMNS = {
     "receipt_details": "details",
     "reevaluations": "report",
 }
+# A call can be as large as a document.
+_CALL_COLUMNS = (("stored_scenarios", "tool_args"), ("stored_scenarios", "context"))
 # DuckDB reads 2,048 rows of a row group at once, and a checkpoint that runs out of memory is fatal. So row
 # groups must stay small where documents are large. They are sized for the least memory and not for the
 # setting, so that a file which was written with more still opens with less.
@@ -136,10 +138,16 @@ def _keep_row_groups_small(db: Connection) -> None:
     ).fetchall()
     if size < 2 * ROW_GROUP_BYTES or not merges_row_groups(db):
         return
-    for table, column in DOCUMENT_COLUMNS.items():
+    if any(_holds_large_text(db, *column) for column in (*DOCUMENT_COLUMNS.items(), *_CALL_COLUMNS)):
+        db.execute("SET max_vacuum_tasks = 0")
+
+
+def _holds_large_text(db: Connection, table: str, column: str) -> bool:
+    try:
         found = db.execute(f"SELECT stats({column}) FROM {table} LIMIT 1").fetchall()
-        if any(stats.get("max_string_length", 0) > _LARGE_DOCUMENT_BYTES for (stats,) in found):
-            db.execute("SET max_vacuum_tasks = 0")
+    except duckdb.OutOfMemoryException:  # An earlier version put them all in one row group.
+        return True
+    return any(stats.get("max_string_length", 0) > _LARGE_DOCUMENT_BYTES for (stats,) in found)
 
 
 def has_large_calls(db: Connection, first_id: int = 0) -> bool:
@@ -192,11 +200,16 @@ def transaction(db: Connection) -> Iterator[None]:
     db.commit()
 
 
+def prepare_for(db: Connection, texts: Iterable[str]) -> None:
+    """Call it before appending texts that may be large."""
+    if max(map(len, texts), default=0) > _LARGE_DOCUMENT_BYTES:
+        _keep_row_groups_small(db)
+
+
 def append(db: Connection, table: str, rows: Iterable[Sequence[Any]]) -> None:
     if table in DOCUMENT_COLUMNS:
         rows = list(rows)
-        if any(isinstance(cell, str) and len(cell) > _LARGE_DOCUMENT_BYTES for row in rows for cell in row):
-            _keep_row_groups_small(db)
+        prepare_for(db, (cell for row in rows for cell in row if isinstance(cell, str)))
     appender = db.appender(table)
     appender.append_rows(rows)
     appender.flush()  # without it, the rows are silently dropped

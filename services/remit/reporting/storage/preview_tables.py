@@ -8,27 +8,41 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import astuple, replace
 
+from remit.formats.spools import collected
 from remit.reporting.stage import conclude
 from remit.reporting.storage import purge_marks
 from remit.reporting.storage.call_tables import DECIDED_CALL, decided_call
-from remit.reporting.storage.database import Connection, among, append, json_cell, load_document, stored_time
+from remit.reporting.storage.database import (
+    Connection,
+    among,
+    append,
+    json_cell,
+    load_document,
+    prepare_for,
+    stored_time,
+)
 from remit_schemas import limits
 from remit_schemas.messages import DecisionBatch, PreviewPlan
 from remit_schemas.preview import DecidedScenario, Manifests, PreviewReport
 from remit_schemas.purges import PurgeTime
 
 _MARKS = "called_at, session_id, purged_at, is_purge_time_exact"
+_BYTES_AT_ONCE, _ROW_BYTES = 4 * limits.MIB, 100
+# So few fit in memory, however large they are.
+_FEW_SCENARIOS = 16
 
 
 def store_batch(db: Connection, run_number: int, batch: DecisionBatch) -> None:
-    scenarios, decisions = [], []
+    scenarios, decisions, texts = [], [], list[str]()
     for position, scenario in enumerate(batch.scenarios, batch.first_position):
         key = (batch.run.id, run_number, position, scenario.id, scenario.source, scenario.tool_name)
         call = (json_cell(scenario.tool_args), scenario.agent_id, json_cell(scenario.context))
+        texts += call[0], call[2]
         before, after = scenario.before, scenario.after
         at = stored_time(scenario.called_at) if scenario.called_at else None
         scenarios.append((*key, *call, at, scenario.session_id or None, None, None))
         decisions.append((*key, *astuple(before), *astuple(after), before.decision != after.decision))
+    prepare_for(db, texts)
     append(db, "stored_scenarios", scenarios)
     append(db, "stored_decisions", decisions)
 
@@ -46,7 +60,9 @@ def store_report(
     db: Connection, run_number: int, plan: PreviewPlan, scenarios: list[DecidedScenario] | None = None
 ) -> PreviewReport:
     """Call it once all batches are stored. Passing their `scenarios` saves reading them back."""
-    decided = read_scenarios(db, run_number, changed_only=True) if scenarios is None else scenarios
+    decided = (
+        _all_scenarios(db, run_number, plan.scenarios, changed_only=True) if scenarios is None else scenarios
+    )
     report = conclude(plan, decided)
     if witnesses := plan.settings_witnesses():
         store_batch(db, run_number, DecisionBatch(plan.run, plan.batches, plan.scenarios, witnesses))
@@ -72,7 +88,9 @@ def store_report(
 
 
 def load_report(db: Connection, run_number: int) -> PreviewReport:
-    return replace(load_without_scenarios(db, run_number), scenarios=list(read_scenarios(db, run_number)))
+    report = load_without_scenarios(db, run_number)
+    scenarios = _all_scenarios(db, run_number, report.summary.scenarios)
+    return replace(report, scenarios=collected(DecidedScenario, scenarios))
 
 
 def load_without_scenarios(db: Connection, run_number: int) -> PreviewReport:
@@ -81,6 +99,26 @@ def load_without_scenarios(db: Connection, run_number: int) -> PreviewReport:
         lost = "SELECT count(purged_at) FROM stored_scenarios WHERE run_number = $1"
         report.history.purged = purge_marks.purged_calls(db, run_number, lost) or UNSET
     return report
+
+
+def _all_scenarios(
+    db: Connection, run_number: int, count: int, *, changed_only: bool = False
+) -> Iterator[DecidedScenario]:
+    """Reads a stretch of positions at a time, as DuckDB cannot sort large calls within its memory."""
+    stretches = [(0, 2**31 - 1)]
+    if count > _FEW_SCENARIOS:
+        stretches = db.execute(
+            "SELECT min(position), max(position) FROM ("
+            f" SELECT position, sum(size) OVER (ORDER BY position) // {_BYTES_AT_ONCE} AS stretch FROM ("
+            f"  SELECT position, {_ROW_BYTES} + strlen(tool_args) + strlen(context) AS size"
+            "  FROM stored_scenarios WHERE run_number = ?)"
+            ") GROUP BY stretch ORDER BY stretch",
+            [run_number],
+        ).fetchall()
+    for first, last in stretches:
+        yield from read_scenarios(
+            db, run_number, f"position BETWEEN {first} AND {last}", changed_only=changed_only
+        )
 
 
 def read_scenarios(
