@@ -37,7 +37,7 @@ log = structlog.get_logger()
 # Short, since the supervisor restarts no child while it waits.
 _ASK_SECONDS = 5
 _MOST_EVALUATORS = 4
-# What a busy evaluation worker takes, and what the other processes take besides a database.
+# Room for one evaluation worker, and for all the other processes without their databases.
 _EVALUATOR_BYTES, _OTHERS_BYTES = 256 * limits.MIB, 512 * limits.MIB
 
 
