@@ -19,10 +19,7 @@ from tests.support import remit, remit_json, write
             (words, 0)
             for words in ("rules list", "rules history", "keys list", "repositories list", "dead-letters")
         ),
-        *(
-            (words, 2)
-            for words in ("runs list", "runs show a1 --wait", "sql FROM(runs)", "export out.duckdb")
-        ),
+        *((words, 2) for words in ("runs list", "runs show a1 --wait", "sql VALUES(1)", "export out.duckdb")),
         ("rules activate abcdef --dry-run", 2),
     ],
 )
