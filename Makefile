@@ -6,12 +6,14 @@ PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest
 AGENTS := .venv/agents
 LIBRARIES ?= .venv/libraries
 AXE := .venv/axe
+NEWER_BROKER ?= .venv/nats
+FAULTS := $(addprefix tests/faults/,kills.py deployed.py power_cut.py full_disk.py)
 BROWSER_SHELL := chromium-headless-shell
 DEBIAN := sh deploy/debian-package.sh
 # Debian installs nats-server here, which is not on an ordinary user's PATH.
 export PATH := $(PATH):/usr/sbin
 
-.PHONY: install demo up test test-quick test-agents fixtures snapshots check format bench fuzz schemas pins programs test-programs
+.PHONY: install demo up test test-quick test-faults test-agents fixtures snapshots check format bench fuzz schemas pins programs test-programs
 
 install: .venv/installed
 
@@ -27,6 +29,13 @@ test: .venv/installed-dev programs test-programs
 
 test-quick: .venv/installed-dev
 	$(PYTEST) --numprocesses=auto --maxprocesses=4 --dist=worksteal --quick $(ARGS)
+
+# Once on the installed nats-server, and once on a newer one, which also gets the ordinary tests of the service.
+test-faults: .venv/installed-dev programs $(NEWER_BROKER)/nats-server
+	@for program in openssl strace; do command -v $$program >/dev/null || $(DEBIAN) $$program || exit; done
+	sh tests/faults/own-mounts.sh $(PYTEST) --numprocesses=2 $(FAULTS) $(ARGS)
+	PATH="$(abspath $(NEWER_BROKER)):$$PATH" sh tests/faults/own-mounts.sh \
+		$(PYTEST) --numprocesses=2 --dist=loadgroup $(FAULTS) tests/bus/test_*.py tests/e2e/test_*.py $(ARGS)
 
 # RECORD=1 also rewrites tests/hook/recorded.
 test-agents: .venv/installed-dev $(AGENTS)/installed
@@ -89,6 +98,9 @@ $(LIBRARIES)/installed: tests/libraries/requirements.txt tests/libraries/package
 	mkdir -p $(LIBRARIES)/node && cp tests/libraries/package.json $(LIBRARIES)/node
 	npm install --prefix $(LIBRARIES)/node --no-audit --no-fund --loglevel=error
 	@touch $@
+
+$(NEWER_BROKER)/nats-server: | $(BIN)/pip
+	sh deploy/newer-broker.sh $(NEWER_BROKER)
 
 $(AGENTS)/installed: tests/agents/package.json | $(BIN)/pip
 	mkdir -p $(AGENTS) && cp $< $(AGENTS)

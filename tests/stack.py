@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import select
 import signal
 import ssl
 import subprocess
@@ -23,6 +24,7 @@ from tests.support import REMIT, remit_json, write
 
 # Options for httpx, which would otherwise load the trust store for each client.
 PLAIN_HTTP = {"trust_env": False, "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
+_START_SECONDS = 120
 
 
 def eventually(probe, seconds=60):
@@ -37,12 +39,11 @@ def eventually(probe, seconds=60):
 class Stack:
     def __init__(self, home, settings=None):
         self.home = home
-        private, public = generate_key_pair()
-        self.public_key = write(home.with_suffix(".pub"), public)
-        self.env = {
-            "REMIT_HOME": str(home),
-            "REMIT_SIGNING_KEY": str(write(home.with_suffix(".key"), private)),
-        }
+        self.public_key, private_key = home.with_suffix(".pub"), home.with_suffix(".key")
+        if not private_key.exists():
+            for path, text in zip((private_key, self.public_key), generate_key_pair(), strict=True):
+                write(path, text)
+        self.env = {"REMIT_HOME": str(home), "REMIT_SIGNING_KEY": str(private_key)}
         self._log_path = home.with_suffix(".log")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("REMIT_")}
         with self._log_path.open("ab") as log:
@@ -52,6 +53,8 @@ class Stack:
                 stderr=log,
                 env=inherited | self.env | (settings or {}),
             )
+        if not select.select([self.process.stdout], [], [], _START_SECONDS)[0]:
+            self.process.kill()
         first_line = self.process.stdout.readline().decode()
         assert first_line, self._log_path.read_text()
         self.url = re.search(r"http://\S+", first_line)[0]
@@ -62,7 +65,10 @@ class Stack:
 
     def pids(self):
         """The latest process of each child, by the child's name."""
-        return {line["child"]: line["pid"] for line in self.logs() if line["event"] == "started"}
+        started = re.findall(
+            r'\{.*"event": "started".*\}', self._log_path.read_text()
+        )  # a full disk cuts lines
+        return {line["child"]: line["pid"] for line in map(json.loads, started)}
 
     @contextmanager
     def paused(self, worker):
@@ -74,11 +80,15 @@ class Stack:
             yield
         finally:
             for pid in pids:
-                os.kill(pid, signal.SIGCONT)
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGCONT)
+
+    def readiness(self):
+        return httpx.get(f"{self.url}/readyz", timeout=30, **PLAIN_HTTP)
 
     def is_ready(self):
         try:
-            return httpx.get(f"{self.url}/readyz", **PLAIN_HTTP).is_success
+            return self.readiness().is_success
         except httpx.HTTPError:
             return False
 

@@ -16,12 +16,15 @@ KEYS_BUCKET = "remit-keys"
 REPOSITORIES_BUCKET = "remit-repositories"
 SESSIONS_BUCKET = "remit-sessions"
 ATTEMPTS_BUCKET = "remit-attempts"
+ANY_ROOM = "remit.room"
 METRICS = "remit.metrics"
 
 SUBMISSION_KEY_HEADER = "Idempotency-Key"
 OBJECT_HEADER = "Remit-Object"
 RUN_HEADER = "Remit-Run"
 REASON_HEADER = "Remit-Reason"
+# Marks what a full disk has failed: as that header's value in an answer, and as an HTTP error's `code`.
+DISK_FULL = "disk_full"
 FIRST_ID_HEADER = "Remit-First-Id"
 WAITING_HEADER = "Remit-Waiting"
 
@@ -74,6 +77,11 @@ def ended(tenant: str, run_id: str) -> str:
 
 def ping(worker: WorkerName) -> str:
     return f"remit.ping.{worker}"
+
+
+def room(tenant: str) -> str:
+    """Reporting answers with nothing, or with the reason why its disk can take no new work."""
+    return f"remit.room.{tenant}"
 
 
 def puller(consumer: str) -> str:

@@ -37,6 +37,10 @@ def broker_url_path() -> Path:
     return home() / "nats.url"
 
 
+def broker_store_path() -> Path:
+    return home() / "nats"
+
+
 def broker_log_path() -> Path:
     return home() / "nats.log"
 
@@ -58,6 +62,14 @@ def nats_tls_files() -> tuple[str | None, str | None, str | None]:
 
 def nats_replicas() -> int:
     return _count("REMIT_NATS_REPLICAS", 1)
+
+
+def nats_syncs() -> bool:
+    """Whether the local broker syncs every write, if its version can."""
+    text = os.environ.get("REMIT_NATS_SYNC", "").strip() or "always"
+    if text not in ("always", "periodic"):
+        raise usage_error("REMIT_NATS_SYNC must be `always` or `periodic`; unset it to use `always`")
+    return text == "always"
 
 
 def queue_messages() -> int:

@@ -1,9 +1,11 @@
 import asyncio
+import shutil
 
 import pytest
 from nats.js.errors import NoStreamResponseError, ServiceUnavailableError
 from structlog.testing import capture_logs
 
+from remit import settings
 from remit.bus.connection import connect
 from remit.bus.dead_letters import list_dead_letters
 from remit.bus.worker import Worker
@@ -38,8 +40,35 @@ def test_outages_use_up_no_attempt(broker, monkeypatch):
     assert errors == []
 
 
+@pytest.mark.parametrize("later_messages", [2, 5])
+def test_a_stream_that_forgot_its_last_messages_loses_no_new_ones(broker, monkeypatch, later_messages):
+    """After a power cut, the consumer's file can be newer than the stream's."""
+    monkeypatch.setattr("remit.bus.worker._CONSUMER_CHECK_SECONDS", 0.1)
+    monkeypatch.setattr("remit.bus.consumers._STANDSTILL_SECONDS", 0.05)
+    stream = settings.broker_store_path() / "jetstream/REMIT/streams" / subjects.WORK_STREAM
+    seen = set()
+
+    async def handle(delivery):
+        seen.add(delivery.message.data)
+
+    async def run(bodies):
+        async with connect(broker.url) as bus:
+            for body in bodies:
+                await send_work(bus, "evaluation", body)
+            async with running_worker(broker.url, "evaluation", handle):
+                await until_empty(bus)
+
+    asyncio.run(run([b"old"] * 3))
+    broker.process.terminate()
+    broker.process.wait()
+    shutil.rmtree(stream / "msgs")
+    broker.start()
+    asyncio.run(run(bodies := [b"%d" % number for number in range(later_messages)]))
+    assert seen == {b"old", *bodies}
+
+
 def test_a_worker_outlasts_a_broker_that_is_killed_in_mid_message(broker, monkeypatch):
-    # A kill can leave acknowledged messages in the stream, and the test waits for their deletion.
+    # A kill can leave acknowledged messages in the stream, and the test waits for them to come again.
     monkeypatch.setattr("remit.bus.worker._CONSUMER_CHECK_SECONDS", 0.5)
     kills = list(range(limits.DELIVERY_ATTEMPTS + 1))
 

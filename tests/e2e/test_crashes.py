@@ -1,131 +1,38 @@
-"""Mixed work, with every process killed in the middle of it, against the same work undisturbed."""
+"""Every process killed in the middle of mixed work. tests/faults has the long form, and other faults."""
 
-import os
-import signal
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import subprocess
+import sys
 
-import httpx
-import msgspec
 import pytest
 
-from remit.errors import UnavailableError
-from remit_schemas import subjects
-from remit_schemas.bulk import ReevaluationJob
-from tests.agent_runs import Task, bash, edit
-from tests.pack_owner import TOOLS, Owner, limit_pack, refund
-from tests.stack import eventually, running_stack, submit
-from tests.support import job, source
+from tests.mixed_work import check_kills, mixed_jobs
+from tests.stack import running_stack
+from tests.support import ROOT
 
-VICTIMS = (
-    "reporting",
-    "evaluation",
-    "ingest",
-    "nats-server",
-    "expansion",
-    "reconciliation",
-    "web",
-    "reporting",
-)
-TABLES = (
-    *("previews", "findings", "proofs", "scenarios", "decisions", "receipts", "checks", "actions"),
-    *("changed_paths", "reevaluations", "decision_changes", "loads"),
-)
-# Ids and times differ from tenant to tenant. Each run is known by its submission key instead.
-VARYING = "c NOT IN ('run_id', 'run_number', 'call_id', 'report', 'receipt') AND c NOT LIKE '%_at'"
+pytestmark = pytest.mark.slow
 
 
-def mixed_jobs():
-    evidence = Task([edit(), bash("git push")]).job()
-    for number in range(len(VICTIMS) * 3):
-        calls = [refund(amount) for amount in range(2500 if number % 6 == 0 else 3)]
-        yield "/v1/previews", job(TOOLS, TOOLS, limit_pack(100), limit_pack(101 + number), calls)
-        yield "/v1/reconciliations", evidence
-        if number % 3 == 0:
-            only = {"source": "load"}
-            pack = source("rules", limit_pack(500 * (number + 1)))
-            yield (
-                "/v1/reevaluations",
-                msgspec.convert({"rules": msgspec.to_builtins(pack), "only": only}, ReevaluationJob),
-            )
-
-
-def accepted(owner, route, body, key):
-    def attempt():
-        with suppress(httpx.TransportError):
-            response = submit(owner.client, body, wait=0, key=key, route=route)
-            assert response.status_code in (202, 503), response.text
-            return response.json().get("run_id")
-        return None
-
-    return eventually(attempt)
-
-
-def prepared(stack, tenant):
-    owner = Owner(stack, tenant)
-    owner.activate(100)
-    owner.load(refund(amount) for amount in range(14_000))
-    return owner
-
-
-def contents(owner, keys):
-    named = f"(VALUES {', '.join(map(str, keys.items()))}) AS named(run_id, submission)"
-    return {
-        table: owner.sql(
-            f"SELECT submission, count(*), sum(hash(row(*COLUMNS(lambda c: {VARYING}))))::VARCHAR"
-            f" FROM {table} LEFT JOIN {named} USING (run_id) GROUP BY 1 ORDER BY ALL"
-        )
-        for table in TABLES
-    }
-
-
-def add_junk(stack, tenant, jobs):
-    async def publish(bus):
-        for worker, lane in (
-            ("evaluation", "preview"),
-            ("evaluation", "reevaluation"),
-            ("reporting", "preview"),
-        ):
-            await bus.js.publish(subjects.work(tenant, worker, lane), b"\xff not JSON")
-        for number, (route, body) in enumerate(jobs[:6]):
-            subject = subjects.job(tenant, route.removeprefix("/v1/").removesuffix("s"))
-            await bus.js.publish(
-                subject, msgspec.json.encode(body), headers={"Idempotency-Key": f"job-{number}"}
-            )
-        return True
-
-    def attempt():
-        with suppress(UnavailableError):
-            return stack.on_bus(publish)
-        return False
-
-    eventually(attempt)
-
-
-@pytest.mark.slow
 def test_no_kill_loses_or_repeats_anything(tmp_path):
-    jobs = list(mixed_jobs())
-    with running_stack(tmp_path / "stack") as stack, ThreadPoolExecutor(1) as pool:
-        calm, shaken = prepared(stack, "calm"), prepared(stack, "shaken")
-        calm_keys = {accepted(calm, *sent, f"job-{n}"): f"job-{n}" for n, sent in enumerate(jobs)}
-        assert {calm.ended(run_id)["status"] for run_id in calm_keys} == {"complete"}
+    rounds = [("reporting", "evaluation", "ingest"), ("nats-server", "expansion", "reconciliation", "web")]
+    with running_stack(tmp_path / "stack") as stack:
+        check_kills(stack, rounds, list(mixed_jobs(4)), calls=3000)
 
-        keys, share, killed = {}, len(jobs) // len(VICTIMS), set()
-        for turn, victim in enumerate(VICTIMS):
-            for number in range(turn * share, (turn + 1) * share):
-                keys[accepted(shaken, *jobs[number], f"job-{number}")] = f"job-{number}"
-            time.sleep(0.1)
-            pid = eventually(lambda victim=victim: {stack.pids()[victim]} - killed).pop()
-            os.kill(pid, signal.SIGKILL)
-            killed.add(pid)
-            if turn == 1:
-                junk = pool.submit(add_junk, stack, "shaken", jobs)
-        junk.result()
-        eventually(stack.is_ready)
 
-        assert len(keys) == len(jobs)
-        assert {shaken.ended(run_id)["status"] for run_id in keys} == {"complete"}
-        expected = contents(calm, calm_keys)
-        assert all(expected.values())
-        assert contents(shaken, keys) == expected
+def test_a_full_disk_loses_nothing(tmp_path):
+    test = "tests/faults/full_disk.py::test_a_job_in_hand_outlasts_a_full_disk"
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        f"--basetemp={tmp_path}/t",
+        test,
+    ]
+    done = subprocess.run(
+        ["sh", "tests/faults/own-mounts.sh", *command], cwd=ROOT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    if "1 skipped" in done.stdout:
+        pytest.skip("mounts are not allowed here")

@@ -20,9 +20,11 @@ from nats.js.object_store import ObjectStore
 
 from remit import settings
 from remit.bus.admission import QueueFullError, check_capacity
-from remit.bus.outages import is_stream_full, with_retries
+from remit.bus.outages import as_full_disk, is_stream_full, with_retries
+from remit.bus.room import Room
 from remit.bus.topology import ensure_streams, envelope
 from remit.bus.waiting import waiting
+from remit.disk import DiskFullError
 from remit.errors import InputError, NoAnswerError, UnavailableError, usage_error
 from remit.formats.files import too_large
 from remit.formats.scratch import Body, Scratch, as_bytes
@@ -37,6 +39,8 @@ Bucket = TypeVar("Bucket", KeyValue, ObjectStore)
 BROKER_ERRORS = (nats.errors.Error, TimeoutError, OSError)
 # Marks an object that holds the body of one of our messages, and is deleted once that is handled.
 _TRANSIT_PREFIX = "transit-"
+# Larger than a block of the disk, whose rest could take a small write.
+_PROBE = bytes(5 * limits.KIB)
 
 # Whenever nats-py closes a TLS connection, asyncio writes a harmless warning to standard error.
 logging.getLogger("asyncio").addFilter(lambda record: "eof_received()" not in str(record.msg))
@@ -87,6 +91,7 @@ class Bus:
     def __init__(self, client: Client) -> None:
         self.client = client
         self.js = client.jetstream(timeout=5)
+        self.room = Room(client)
         self._buckets: dict[str, KeyValue] = {}
         self._object_stores: dict[str, ObjectStore] = {}
 
@@ -228,11 +233,20 @@ class Bus:
             raise QueueFullError(f"the broker says: {error.description}") from None
 
     async def _check_job_fits(self, tenant: str, job: Body) -> None:
+        await self.room.check(tenant)
         await check_capacity(self.js, tenant)
         if len(job) > self.largest_body:
             stored_bytes = (await (await self.payloads(tenant)).status()).size or 0
             if stored_bytes + len(job) > settings.queue_bytes():
                 raise QueueFullError("this tenant's large jobs would exceed REMIT_QUEUE_BYTES")
+
+    async def check_writable(self) -> None:
+        """Raises `DiskFullError`. The broker tells of a full disk only by refusing a write."""
+        try:
+            await (await self.bucket(subjects.ATTEMPTS_BUCKET, keep_days=1)).put("probe", _PROBE)
+        except BROKER_ERRORS as error:
+            if full := as_full_disk(error):
+                raise full from None
 
     async def stored_messages(
         self, stream: str, after: int = 0, subject: str = ">"
@@ -281,11 +295,12 @@ class Bus:
         finally:
             await self.delete_payload(tenant, headers)
         if subjects.REASON_HEADER in headers:
-            raise UnavailableError(as_bytes(body).decode())
+            is_full = headers[subjects.REASON_HEADER] == subjects.DISK_FULL
+            raise (DiskFullError if is_full else UnavailableError)(as_bytes(body).decode())
         return body
 
 
-async def _ignore_error(_: Exception) -> None:
+async def ignore_error(_: Exception) -> None:
     pass
 
 
@@ -293,7 +308,7 @@ async def can_log_in(url: str, subject: str | None = None) -> bool:
     """Whether this URL's user can log in and, if `subject` is given, the intake answers there."""
     client = Client()
     try:
-        await client.connect(url, allow_reconnect=False, max_reconnect_attempts=1, error_cb=_ignore_error)
+        await client.connect(url, allow_reconnect=False, max_reconnect_attempts=1, error_cb=ignore_error)
         if subject:  # The intake refuses this header, so the probe starts no run.
             await client.request(subject, headers={subjects.OBJECT_HEADER: "probe"}, timeout=2)
     except BROKER_ERRORS:
@@ -311,7 +326,7 @@ async def connect(url: str) -> AsyncIterator[Bus]:
             url.split(","),
             max_reconnect_attempts=2,
             reconnect_time_wait=0.5,
-            error_cb=_ignore_error,
+            error_cb=ignore_error,
             tls=tls_context(),
         )
         try:
@@ -322,6 +337,6 @@ async def connect(url: str) -> AsyncIterator[Bus]:
             await client.close()
     except BROKER_ERRORS as error:
         cause = str(error) or "no answer"
-        raise NoAnswerError(
+        raise as_full_disk(error) or NoAnswerError(
             f"the broker cannot be used ({cause}); start `remit up`, or check REMIT_NATS_URL"
         ) from None

@@ -1,15 +1,20 @@
 """Creating and maintaining a worker's durable consumers."""
 
+import asyncio
 from contextlib import suppress
+from functools import partial
 
 import nats.errors
 from nats.js import api
 from nats.js.errors import APIError, NotFoundError
 
 from remit.bus.connection import Bus
-from remit.bus.topology import Queue, worker_and_lane
+from remit.bus.outages import with_retries
+from remit.bus.topology import MESSAGE_ID_HEADER, Queue, worker_and_lane
 from remit.errors import UnavailableError
 from remit_schemas import limits, subjects
+
+_STANDSTILL_SECONDS = 1
 
 
 async def list_consumers(bus: Bus, stream: str) -> list[api.ConsumerInfo]:
@@ -49,24 +54,47 @@ async def queues_to_check(bus: Bus, queues: list[Queue]) -> list[Queue]:
     return [queue for queue in queues if queue.tenant == "*" or queue.subject in stored]
 
 
-async def delete_acknowledged(bus: Bus, queue: Queue) -> None:
-    """Deletes messages that are acknowledged but still stored. Raises `NotFoundError` without a consumer.
+async def redeliver_skipped(bus: Bus, queue: Queue) -> None:
+    """Has stored messages that the consumer is past delivered again. Raises `NotFoundError` without one.
 
-    A killed nats-server 2.9 can remember an acknowledgement and forget the removal. Such a message is
-    never delivered again, and would count against its tenant's share of the queue for ever.
+    A killed broker can remember an acknowledgement and forget the removal. After a power cut or a full
+    disk, it can also forget its last messages and give their numbers to new ones, which the consumer then
+    takes for acknowledged. The two look alike, so no such message is just deleted.
     """
     consumer = await bus.js.consumer_info(queue.stream, queue.name)
-    if consumer.num_pending or consumer.num_ack_pending or not consumer.ack_floor:
+    if consumer.num_ack_pending or not (delivered := consumer.delivered):
         return
-    if not (stored_subjects := (await bus.js.stream_info(queue.stream, queue.subject)).state.subjects):
+    if not (stream := (await bus.js.stream_info(queue.stream, queue.subject)).state).subjects:
+        return
+    if delivered.stream_seq > stream.last_seq:
+        await _renew(bus, queue)
+        return
+    # `num_pending` would not do, as nats-server 2.9 counts such messages in it.
+    await asyncio.sleep(_STANDSTILL_SECONDS)
+    now = (await bus.js.consumer_info(queue.stream, queue.name)).delivered
+    if not now or now.consumer_seq != delivered.consumer_seq:
         return
     async for message in bus.stored_messages(queue.stream):
-        if not message.seq or message.seq > consumer.ack_floor.stream_seq:
+        if not message.seq or message.seq > delivered.stream_seq:
             return
-        if message.subject in stored_subjects:
-            with suppress(APIError):  # Another replica has deleted it.
-                await bus.js.delete_msg(queue.stream, message.seq)
-            await bus.delete_payload(subjects.tenant_of(message.subject), message.headers or {})
+        if message.subject not in stream.subjects:
+            continue
+        headers = dict(message.headers or {})
+        first_id = headers.get(MESSAGE_ID_HEADER, "")
+        if queue.worker == "ingest" and not headers.setdefault(subjects.SUBMISSION_KEY_HEADER, first_id):
+            await _renew(bus, queue)  # A job without a key is known by its place in the stream.
+            return
+        # It moves to the end, since a new consumer of nats-server 2.9 could skip it too.
+        headers[MESSAGE_ID_HEADER] = f"{first_id}.{message.seq}.{message.time}"
+        await bus.js.publish(message.subject, message.data or b"", headers=headers)
+        with suppress(APIError):  # Another replica has deleted it.
+            await bus.js.delete_msg(queue.stream, message.seq)
+
+
+async def _renew(bus: Bus, queue: Queue) -> None:
+    with suppress(NotFoundError):  # Another replica was quicker.
+        await bus.js.delete_consumer(queue.stream, queue.name)
+    await with_retries(partial(ensure_consumer, bus, queue))
 
 
 async def _remove_overlapping(bus: Bus, queue: Queue) -> None:

@@ -19,7 +19,7 @@ from nats.js.kv import KeyValue
 
 from remit.bus.connection import BROKER_ERRORS, Bus, PayloadDeletedError
 from remit.bus.metrics import DURATION_BUCKETS
-from remit.bus.outages import is_outage, with_retries
+from remit.bus.outages import as_full_disk, is_outage, with_retries
 from remit.bus.topology import MESSAGE_ID_HEADER, Queue, is_id_of
 from remit.errors import InputError, UnavailableError
 from remit.text import printable, shorten
@@ -90,7 +90,7 @@ async def deliver(delivery: Delivery, handle: Handler, counts: LaneCounts) -> No
                 # An outage is not the message's doing, so it costs no attempt, however long it lasts.
                 log.warning("waiting", reason=str(error) or repr(error))
                 counts.waits += 1
-                await _undo_attempt(bus, message, attempt)
+                await _undo_attempt(delivery, attempt)
                 with suppress(*BROKER_ERRORS):
                     await message.nak(delay=min(message.metadata.num_delivered, limits.ACK_WAIT_SECONDS))
         finally:
@@ -101,7 +101,7 @@ async def give_back(delivery: Delivery, seconds: float) -> None:
     """Has the broker deliver the message again after that time. It costs no attempt."""
     message = delivery.message
     if message.metadata.num_delivered == 1:
-        await _undo_attempt(delivery.bus, message, 1)
+        await _undo_attempt(delivery, 1)
     with suppress(*BROKER_ERRORS):
         await message.nak(delay=seconds)
 
@@ -123,7 +123,7 @@ async def _try_once(delivery: Delivery, attempt: int, handle: Handler, counts: L
         ends_run = isinstance(error, InputError) or error.ends_run
         await _dead_letter(delivery, counts, str(error), ends_run=ends_run)
     except Exception as error:
-        if isinstance(error, UnavailableError) or is_outage(error):
+        if isinstance(error, UnavailableError) or is_outage(error) or as_full_disk(error):
             raise
         log.exception("attempt failed", attempt=attempt)
         counts.failures += 1
@@ -204,11 +204,18 @@ async def _begin_attempt(bus: Bus, message: Msg) -> int:
     return attempt
 
 
-async def _undo_attempt(bus: Bus, message: Msg, attempt: int) -> None:
+async def _undo_attempt(delivery: Delivery, attempt: int) -> None:
     """Lowers the count again, waiting for the broker for as long as it takes."""
 
     async def lower_count() -> None:
-        await (await _attempt_counts(bus)).put(_stored_id(message), b"%d" % (attempt - 1))
+        await (await _attempt_counts(delivery.bus)).put(_stored_id(delivery.message), b"%d" % (attempt - 1))
 
-    with suppress(*BROKER_ERRORS):
-        await with_retries(lower_count, math.inf)
+    while True:
+        try:
+            return await with_retries(lower_count, math.inf)
+        except BROKER_ERRORS as error:
+            # On a disk that fills again and again, counts that stay raised would add up to a dead letter.
+            # Reporting gives up on no count, and must go on, because it empties the broker.
+            if attempt == 1 or delivery.queue.worker == "reporting" or not as_full_disk(error):
+                return None
+        await asyncio.sleep(1)

@@ -17,6 +17,7 @@ from nats.aio.msg import Msg
 
 from remit.bus.connection import BROKER_ERRORS, Bus
 from remit.bus.keys import PUBLISHED_KINDS, find_key
+from remit.bus.outages import as_full_disk
 from remit.bus.runs import KeyReusedError, checked_key, submit
 from remit.bus.service_options import service_options
 from remit.bus.topology import MESSAGE_ID_HEADER
@@ -84,8 +85,9 @@ async def _handle_job(bus: Bus, message: Msg) -> None:
         reply = _refusal(409, str(error))
     except UnavailableError as error:
         reply = _refusal(503, str(error))
-    except BROKER_ERRORS:
-        reply = _refusal(503, "the broker cannot store the job now; send it again later")
+    except BROKER_ERRORS as error:
+        reason = as_full_disk(error) or "the broker cannot store the job now; send it again later"
+        reply = _refusal(503, str(reason))
     await _reply(message, reply)
 
 

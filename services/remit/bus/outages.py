@@ -7,6 +7,9 @@ from typing import TypeVar
 import nats.errors
 from nats.js import errors
 
+from remit.bus.room import BROKER_DISK, is_local_broker_full
+from remit.disk import DiskFullError, full_disk, is_disk_full
+
 Result = TypeVar("Result")
 
 # No retry can fix these.
@@ -20,6 +23,7 @@ _CALLER_ERRORS = (
     errors.ObjectNotFoundError,
 )
 _NO_LEADER, _NO_PEERS, _STORE_FAILED, _SAME_ID_IN_FLIGHT = 10008, 10005, 10077, 10158
+_NO_STORE_CREATED = "error creating store"
 # A killed leader is replaced in 4 to 9 seconds.
 _ELECTION_SECONDS = 20
 
@@ -35,7 +39,7 @@ def is_outage(error: BaseException) -> bool:
 
 def is_transient(error: BaseException) -> bool:
     """Whether a restart or a leader election will end the outage. A full disk is not transient."""
-    if not is_outage(error):
+    if not is_outage(error) or as_full_disk(error):
         return False
     if isinstance(error, errors.APIError):
         unanswered = isinstance(error, errors.ServiceUnavailableError) and error.err_code is None
@@ -46,6 +50,19 @@ def is_transient(error: BaseException) -> bool:
 def is_stream_full(error: errors.APIError) -> bool:
     # The server uses one code for every failure to store, so only its text tells a limit from a disk error.
     return error.err_code == _STORE_FAILED and "maximum" in (error.description or "")
+
+
+def as_full_disk(error: BaseException) -> DiskFullError | None:
+    """The error to show, if a full disk is the cause. The stores report their own."""
+    if isinstance(error, OSError) and is_disk_full(error):
+        return full_disk("the temporary files")
+    if not is_outage(error):
+        return None
+    if not isinstance(error, errors.APIError):  # nats-server 2.9 stops answering; see `runtime.broker_watch`
+        return full_disk(BROKER_DISK) if is_local_broker_full() else None
+    if _NO_STORE_CREATED in (error.description or ""):  # The broker gives the cause only in its log.
+        return DiskFullError(f"the disk of {BROKER_DISK} is full, or cannot be written; see the broker's log")
+    return full_disk(BROKER_DISK) if is_disk_full(error) else None
 
 
 async def with_retries(

@@ -126,6 +126,7 @@ async def submit(
         key = f"{repository_id}\t{key}"
     run_id = run_id_for(tenant, key)
     run = Run(run_id, tenant, kind, datetime.now(UTC), repository_id=repository_id)
+    await bus.room.check(tenant)  # before the claim, which is a write too
     claim = await claim_run(bus, run, job, api_key_id)
     await bus.publish(subjects.job(tenant, kind), job, {subjects.SUBMISSION_KEY_HEADER: key})
     await announce(bus, msgspec.structs.replace(run, created_at=claim.created_at), job)

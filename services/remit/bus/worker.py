@@ -21,11 +21,12 @@ from nats.js.errors import NotFoundError
 from remit import exit_status, settings
 from remit.bus.aside import share_threads
 from remit.bus.connection import BROKER_ERRORS, Bus
-from remit.bus.consumers import delete_acknowledged, ensure_consumer, queues_to_check
+from remit.bus.consumers import ensure_consumer, queues_to_check, redeliver_skipped
 from remit.bus.delivery import Delivery, Handler
 from remit.bus.intake import open_intake
 from remit.bus.metrics import DURATION_BUCKETS
-from remit.bus.outages import with_retries
+from remit.bus.outages import as_full_disk, with_retries
+from remit.bus.room import answer_room
 from remit.bus.service_options import service_options
 from remit.bus.topology import Lane, Queue, apply_job_limits, ensure_streams
 from remit.bus.turns import Turns
@@ -80,6 +81,9 @@ class Worker:
         self._has_bus = False
         self.answer(subjects.ping(name), self._answer_ping)
         self._subscribe(subjects.METRICS, self._answer_scrape, queue_group="")
+        if name == "reporting":
+            self.answer(subjects.room("*"), lambda _, request: answer_room(request))
+            self._subscribe(subjects.ANY_ROOM, lambda _, request: answer_room(request), queue_group=name)
 
     def serves(self, tenant: str) -> bool:
         return self._tenants == ["*"] or tenant in self._tenants
@@ -165,7 +169,7 @@ class Worker:
             for queue in self._queues:
                 await with_retries(partial(ensure_consumer, self._bus, queue))
         except BROKER_ERRORS as error:
-            raise UnavailableError(
+            raise as_full_disk(error) or UnavailableError(
                 f"the streams cannot be set up ({error}); check that the broker has JetStream, space for "
                 "REMIT_QUEUE_BYTES, and as many nodes as REMIT_NATS_REPLICAS"
             ) from None
@@ -197,7 +201,7 @@ class Worker:
             await asyncio.sleep(_CONSUMER_CHECK_SECONDS)
             try:
                 for queue in await queues_to_check(bus, self._queues):
-                    await delete_acknowledged(bus, queue)
+                    await redeliver_skipped(bus, queue)
                 was_missing = False
             except NotFoundError:
                 if was_missing:  # A node that has just started can wrongly report this once.

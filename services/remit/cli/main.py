@@ -53,6 +53,13 @@ def _stream_errors_handled() -> Iterator[None]:
         raise UnavailableError(f"{about}{error.strerror}") from None
     except EOFError as error:
         sys.exit(_report_crash(error))
+    except Exception as error:
+        # Only scratch data goes to SQLite, which is not imported here as most commands do without it.
+        if getattr(error, "sqlite_errorname", None) == "SQLITE_FULL":
+            raise UnavailableError(
+                "the disk of the temporary files is full; make room there, or set TMPDIR to another folder"
+            ) from None
+        raise
 
 
 def _print_version(is_asked: bool) -> None:

@@ -1,6 +1,7 @@
 """Writing the files that a user asked for. Each ends with a newline."""
 
 import os
+import shutil
 from collections.abc import Iterable
 from functools import partial
 from itertools import chain
@@ -34,7 +35,28 @@ def unwritable(path: Path, error: OSError) -> InputError:
 def _write(path: Path, pieces: Iterable[bytes], mode: str = "w", permissions: int = 0o666) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with open(path, f"{mode}b", opener=partial(os.open, mode=permissions)) as file:
-            file.writelines(chain(pieces, [b"\n"]))
+        is_new, old_size = not os.path.lexists(path), path.stat().st_size if path.is_file() else 0
+        # The new text goes behind the old at first, so that a full disk leaves the file as it was.
+        replaces = mode == "w" and old_size > 0
+        opener = partial(os.open, mode=permissions)
+        file = open(path, "ab" if replaces else f"{mode}b", opener=opener)  # noqa: SIM115  # closing can fail
+        try:
+            with file:
+                file.writelines(chain(pieces, [b"\n"]))
+        except BaseException:
+            if is_new:
+                path.unlink()
+            elif path.is_file():
+                os.truncate(path, old_size)
+            raise
+        if replaces:
+            _drop_start(path, old_size)
     except OSError as error:
         raise unwritable(path, error) from None
+
+
+def _drop_start(path: Path, size: int) -> None:
+    with path.open("rb") as source, path.open("r+b") as target:
+        source.seek(size)
+        shutil.copyfileobj(source, target)
+        target.truncate()

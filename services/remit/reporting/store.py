@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC
 from pathlib import Path
 from typing import Self
@@ -11,6 +11,7 @@ from typing import Self
 import msgspec
 
 from remit import settings
+from remit.disk import DiskFullError, has_room
 from remit.errors import UnavailableError
 from remit.reporting import purge, recording
 from remit.reporting.queries import answers
@@ -24,6 +25,7 @@ from remit.reporting.storage import (
 )
 from remit.reporting.storage.database import Connection, counter, open_database, set_counter, transaction
 from remit.reporting.storage.files import rewrite_file
+from remit.reporting.storage.health import REOPENING, Health
 from remit.reporting.storage.readers import Read, Readers
 from remit_schemas import limits, subjects
 from remit_schemas.bulk import PackEvent, Purge, Purged
@@ -76,7 +78,9 @@ class Store:
     def __init__(self, path: Path, tenant: str = settings.LOCAL_TENANT) -> None:
         self.tenant = tenant
         self._path = path
-        self._database = open_database(path)
+        self._health = Health(path)
+        with self._health.watched("upkeep"):
+            self._database = open_database(path)
         self._writer = self._database.cursor()
         self._write_lock = threading.Lock()
         # While this number stays the same, so do the rows.
@@ -86,7 +90,8 @@ class Store:
         # Finding an agent's newest calls reads all of them, so answers are cached until the calls change.
         self._histories: dict[bytes, answers.Answer] = {}
         self._readers = Readers()
-        self.finish_purge()
+        with suppress(DiskFullError):  # Reading must go on, and the service tries again.
+            self.finish_purge()
         self._repeat(topic_table.add_missing_topics)
 
     def __enter__(self) -> Self:
@@ -102,7 +107,8 @@ class Store:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        with self._write_lock:
+        self._reopen_if_needed()
+        with self._write_lock, self._health.watched("write"):
             try:
                 yield
             finally:
@@ -160,9 +166,26 @@ class Store:
             with self._writing(), transaction(self._writer):
                 has_more = step(self._writer)
 
-    def reading(self, read: Read | None = None) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def reading(self, read: Read | None = None) -> Iterator[Connection]:
         """Yields a new cursor. Raises `UnavailableError` if the read is stopped, as by a purge."""
-        return self._readers.reading(lambda: self._database.cursor(), read or Read())  # a purge replaces it
+        self._reopen_if_needed()
+        with (
+            self._health.watched("read"),
+            # A purge replaces the database.
+            self._readers.reading(lambda: self._database.cursor(), read or Read()) as db,
+        ):
+            yield db
+
+    def _reopen_if_needed(self) -> None:
+        if not self._health.must_reopen:
+            return
+        with self._readers.excluded(0, REOPENING), self._write_lock:
+            if self._health.must_reopen:
+                self._writer.close()
+                self._database.close()
+                self._database = open_database(self._path)
+                self._writer, self._health.must_reopen = self._database.cursor(), False
 
     def answer(self, query: Query, read: Read | None = None) -> answers.Answer | Purged | AcceptOutcome:
         match query:
@@ -215,21 +238,40 @@ class Store:
             self._recent_previews.clear()
             removed = purge.delete_rows(self._writer, what)
         self._histories = {}
-        self.finish_purge()
+        self.finish_purge(may_fill_disk=True)
         return removed
 
-    def finish_purge(self) -> None:
-        """Rewrites the file if purged rows are still on disk, also after a crash during a purge."""
-        with self._write_lock:
+    def finish_purge(self, *, may_fill_disk: bool = False) -> None:
+        """Rewrites the file if purged rows are still on disk, also after a crash during a purge.
+
+        Raises `DiskFullError`. The copy's size is not known beforehand, so only a user's request risks it.
+        """
+        self._reopen_if_needed()
+        with self._write_lock, self._health.watched("upkeep"):
             purges = counter(self._writer, "purges")
             if purges == counter(self._writer, "purges_finished"):
-                return
+                return None
+        with suppress(DiskFullError):
+            if may_fill_disk or has_room(self._path, self._path.stat().st_size):
+                return self._rewrite(purges)
+        raise DiskFullError(
+            f"the disk of {self._path.parent} is full, so purged rows are deleted but not yet erased; "
+            "that follows once there is room for a copy of the database"
+        )
+
+    def _rewrite(self, purges: int) -> None:
         # Wait for readers before taking the write lock, or a slow reader would stall the writer too.
         stopped = "a purge stopped this query or export; start it again"
-        with self._readers.excluded(limits.PURGE_WAIT_SECONDS, stopped), self._write_lock:
+        with (
+            self._readers.excluded(limits.PURGE_WAIT_SECONDS, stopped),
+            self._write_lock,
+            self._health.watched("upkeep"),
+        ):
             self._writer.close()
             try:
                 self._database = rewrite_file(self._database, self._path)
-            finally:
-                self._writer = self._database.cursor()
+            except BaseException:
+                self._health.must_reopen = True  # It may have failed after closing the old file.
+                raise
+            self._writer = self._database.cursor()
             set_counter(self._writer, "purges_finished", purges)

@@ -3,6 +3,8 @@
 import ctypes
 import fcntl
 import json
+import os
+import re
 import secrets
 import shutil
 import signal
@@ -18,14 +20,15 @@ from typing import IO
 from urllib.parse import urlsplit
 
 from remit import settings
+from remit.disk import full_disk, is_disk_full
 from remit.errors import UnavailableError, usage_error
 
 # -P: a `remit` folder in the current directory must not shadow the package.
 REMIT = (sys.executable, "-P", "-m", "remit")
 LOOPBACK = "127.0.0.1"
-_STORE = "nats"
 _PR_SET_PDEATHSIG = 1
-_START_SECONDS = 30
+_START_SECONDS, _STOP_SECONDS = 30, 10
+_SYNCS_SINCE = (2, 10)
 # nats-server connects a new account's imports only at its second reload.
 _RELOADS = 2
 _RELOADED = b"Reloaded server configuration"
@@ -35,7 +38,8 @@ _CONFIGURATION = """\
 # Rewritten at every start.
 listen: "{host}:{port}"
 log_file: {log}
-jetstream {{ store_dir: {store} }}
+# By default the store's limit follows the space that is free at the start, and stays until the next.
+jetstream {{ store_dir: {store}, max_file_store: 1000TB{sync} }}
 authorization {{ timeout: 10 }}
 accounts {{
   REMIT {{
@@ -113,7 +117,7 @@ def _is_stack_running() -> bool:
 
 def has_broker() -> bool:
     """Whether a broker is named, or has ever run on the data folder."""
-    return bool(settings.nats_url()) or (settings.home() / _STORE).exists()
+    return bool(settings.nats_url()) or (settings.broker_store_path()).exists()
 
 
 def end_with_parent() -> None:
@@ -143,9 +147,7 @@ def publishers_lock(url: str) -> Iterator[None]:
 
 def write_publishers(accounts: str) -> None:
     """A running `remit up` sees the new file, and has its broker read it."""
-    draft = settings.publishers_path().with_suffix(".new")
-    _write_private(draft, accounts)
-    draft.replace(settings.publishers_path())
+    _write_private(settings.publishers_path(), accounts)
 
 
 @contextmanager
@@ -183,21 +185,44 @@ def _configure(program: str, wanted_port: int | None) -> LocalBroker:
         raise UnavailableError(f"port {wanted_port} is in use; pass another `--nats-port`")
     password = earlier.password or secrets.token_hex(24)
     url = f"nats://remit:{password}@{LOOPBACK}:{port}"
-    _write_private(url_path, url + "\n")
+    _keep_private(url_path, url + "\n")
     settings.publishers_path().touch(mode=0o600)
-    paths = settings.broker_log_path(), home / _STORE
+    paths = settings.broker_log_path(), settings.broker_store_path()
     log, store = (json.dumps(str(path), ensure_ascii=False) for path in paths)
     publishers = settings.publishers_path().name
+    sync = ", sync_interval: always" if settings.nats_syncs() and _can_sync(program) else ""
     configuration = _CONFIGURATION.format(
-        host=LOOPBACK, port=port, log=log, store=store, password=password, publishers=publishers
+        host=LOOPBACK, port=port, log=log, store=store, sync=sync, password=password, publishers=publishers
     )
-    _write_private(home / "nats.conf", configuration)
+    _keep_private(home / "nats.conf", configuration)
     return LocalBroker(url, port, [program, "--config", str(home / "nats.conf")])
 
 
+def _can_sync(program: str) -> bool:
+    """An older broker refuses to start with `sync_interval`."""
+    printed = subprocess.run([program, "--version"], capture_output=True, check=False).stdout
+    version = re.search(rb"(\d+)\.(\d+)", printed)
+    return version is not None and (int(version[1]), int(version[2])) >= _SYNCS_SINCE
+
+
+def _keep_private(path: Path, text: str) -> None:
+    """Writes only a change, so that the broker can start on a full disk."""
+    if not (path.exists() and path.read_bytes() == text.encode()):
+        _write_private(path, text)
+
+
 def _write_private(path: Path, text: str) -> None:
-    path.touch(mode=0o600)
-    path.write_text(text)
+    """A full disk leaves the file as it was."""
+    draft = path.with_suffix(".new")
+    try:
+        draft.touch(mode=0o600)
+        with draft.open("wb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave an empty file in its place
+    except OSError as error:
+        raise (full_disk(str(path)) if is_disk_full(error) else error) from None
+    draft.replace(path)
 
 
 @contextmanager
@@ -225,6 +250,9 @@ def _running(broker: LocalBroker) -> Iterator[str]:
             yield broker.url
         finally:
             process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_STOP_SECONDS)
+            process.kill()  # a full disk can leave nats-server 2.9 unable to stop
 
 
 def service_broker_url() -> str:

@@ -26,6 +26,7 @@ class StackResults:
         run_id = messages[0].run.id
 
         async def send(bus: Bus) -> str:
+            await bus.room.check(self.tenant)
             for message in messages:
                 await bus.send(message)
             status, _ = await await_run(bus, self.tenant, run_id, limits.QUERY_SECONDS)

@@ -17,6 +17,7 @@ from remit import machine, settings
 from remit.bus.connection import Bus
 from remit.bus.sessions import issue_link
 from remit.errors import UnavailableError
+from remit.runtime.broker_watch import BrokerWatch
 from remit.runtime.children import (
     STOP_SIGNALS,
     Child,
@@ -27,7 +28,7 @@ from remit.runtime.children import (
 )
 from remit.runtime.local_broker import LOOPBACK, free_port, own_broker, reload_broker
 from remit.runtime.local_bus import on_bus
-from remit_schemas import limits
+from remit_schemas import limits, subjects
 from remit_schemas.queries import RunsQuery
 from remit_schemas.runs import Page, RunSummary
 from remit_schemas.subjects import WorkerName
@@ -65,7 +66,7 @@ def run_stack(port: int, nats_port: int | None, evaluators: int | None, *, with_
                 clients.append(Child(name, start))
             url = f"http://{LOOPBACK}:{web_port}"
             announce = partial(_announce, url, broker.url if with_link else None)
-            _supervise(server, clients, url, announce, publishers, stopping)
+            _supervise(server, BrokerWatch(broker.url), clients, url, announce, publishers, stopping)
         finally:
             stop(clients)
             stop([server])
@@ -92,6 +93,7 @@ def _publishers_version() -> tuple[int, int] | None:
 
 def _supervise(
     server: Child[subprocess.Popen[bytes]],
+    watch: BrokerWatch,
     clients: list[Child[Process]],
     url: str,
     announce: Callable[[], None],
@@ -104,6 +106,7 @@ def _supervise(
         while not stopping.wait(0.1):
             for child in (server, *clients):
                 child.keep_alive()
+            watch.kill_if_stuck(server.process)
             if (publishers := _publishers_version()) != loaded:
                 loaded = publishers
                 reload_broker(server.process)
@@ -148,7 +151,11 @@ async def _tenant_to_show(bus: Bus) -> str:
 
 
 def _is_ready(client: httpx.Client, url: str) -> bool:
+    """A stack on a full disk is up, too: it answers queries, and says why it refuses jobs."""
     try:
-        return client.get(f"{url}/readyz").is_success
+        response = client.get(f"{url}/readyz")
     except httpx.HTTPError:
         return False
+    if is_full := f'"{subjects.DISK_FULL}"' in response.text:
+        log.warning(response.json()["error"]["message"])
+    return response.is_success or is_full

@@ -10,6 +10,7 @@ from litestar.openapi.spec import SecurityRequirement
 
 from remit.bus.connection import Bus
 from remit.bus.keys import authenticate
+from remit.bus.outages import as_full_disk
 from remit.errors import UnavailableError
 from remit_schemas.keys import ApiKey, Scope, WorkflowRun
 
@@ -25,7 +26,7 @@ SECURITY_SCHEME = "key"
 def bus_of(request: AnyConnection) -> Bus:
     bus: Bus = request.app.state.bus
     if not bus.client.is_connected:
-        raise UnavailableError("the broker is not connected; try again")
+        raise as_full_disk(ConnectionError()) or UnavailableError("the broker is not connected; try again")
     return bus
 
 

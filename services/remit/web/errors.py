@@ -9,12 +9,14 @@ from litestar.exceptions import HTTPException
 
 from remit.bus.admission import QueueFullError
 from remit.bus.connection import BROKER_ERRORS
+from remit.bus.outages import as_full_disk
 from remit.bus.runs import KeyReusedError
+from remit.disk import DiskFullError
 from remit.errors import InputError, UnavailableError
 from remit.runtime.pack_actions import PackRefusedError, UnknownPackError
 from remit.text import size_text
 from remit.web.access import AnyRequest
-from remit_schemas import limits
+from remit_schemas import limits, subjects
 
 log = structlog.get_logger()
 
@@ -49,7 +51,7 @@ def status_and_message(request: AnyRequest, error: Exception) -> tuple[int, str]
     elif isinstance(error, UnavailableError):
         status, message = 503, str(error)
     elif isinstance(error, BROKER_ERRORS):
-        status, message = 503, "the broker does not answer; try again"
+        status, message = 503, str(as_full_disk(error) or "the broker does not answer; try again")
     else:
         log.error("request failed", path=request.url.path, exc_info=error)
     return status, message
@@ -57,6 +59,8 @@ def status_and_message(request: AnyRequest, error: Exception) -> tuple[int, str]
 
 def error_response(request: AnyRequest, error: Exception) -> Response[Error]:
     status, message = status_and_message(request, error)
-    body = Error(ErrorDetail(HTTPStatus(status).name.lower(), message))
-    headers = {"Retry-After": "10"} if isinstance(error, QueueFullError) else HEADERS.get(status)
+    # A full disk gets 503 and not 507, which neither older commands nor OpenTelemetry's exporters retry.
+    is_full = isinstance(error, DiskFullError) or as_full_disk(error) is not None
+    body = Error(ErrorDetail(subjects.DISK_FULL if is_full else HTTPStatus(status).name.lower(), message))
+    headers = {"Retry-After": "10"} if is_full or isinstance(error, QueueFullError) else HEADERS.get(status)
     return Response(body, status_code=status, headers=headers)

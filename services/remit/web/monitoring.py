@@ -1,6 +1,7 @@
 """The routes for monitoring, which need no key: health, readiness and metrics."""
 
 import asyncio
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import accumulate
@@ -14,6 +15,8 @@ from prometheus_client.utils import floatToGoString
 
 from remit.bus.connection import BROKER_ERRORS, Bus
 from remit.bus.metrics import DURATION_BUCKETS, gather_counts, queue_depths
+from remit.bus.room import BROKER_DISK, check_room, is_local_broker_full
+from remit.disk import full_disk
 from remit.errors import UnavailableError
 from remit.web.access import AnyRequest, bus_of
 from remit_schemas import subjects
@@ -22,6 +25,7 @@ from remit_schemas.subjects import WorkerName
 
 _WORKERS = get_args(WorkerName)
 _BROKER_SECONDS = 3
+_PROBE_SECONDS = 2
 _COUNTERS = {
     "failures": "Attempts that failed because of an error in the message or the stage.",
     "waits": "Attempts postponed because the broker or a database could not be used.",
@@ -37,13 +41,22 @@ async def health() -> dict[str, str]:
 
 @get("/readyz")
 async def readiness(request: AnyRequest) -> dict[str, str]:
-    """200 when the broker and a replica of every worker answer; else 503, naming what is missing."""
+    """200 when the broker and a replica of every worker answer, and no disk is full; else 503, with why."""
     bus = bus_of(request)
+    # First, as a full disk can be the reason why workers are missing.
+    await check_room(bus.client, subjects.ANY_ROOM, 1)
+    if is_local_broker_full():
+        raise full_disk(BROKER_DISK)
     pings = (bus.client.request(subjects.ping(worker), b"", timeout=2) for worker in _WORKERS)
     replies = await asyncio.gather(*pings, return_exceptions=True)
     missing = [name for name, reply in zip(_WORKERS, replies, strict=True) if isinstance(reply, Exception)]
     if missing:
         raise UnavailableError(f"waiting for {', '.join(missing)}")
+    # This route needs no key, so callers must not be able to make the broker write at will.
+    if time.monotonic() >= request.app.state.get("writable_until", 0):
+        with suppress(TimeoutError):
+            await asyncio.wait_for(bus.check_writable(), _BROKER_SECONDS)
+        request.app.state.writable_until = time.monotonic() + _PROBE_SECONDS
     return {"status": "ready"}
 
 

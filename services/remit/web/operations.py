@@ -67,6 +67,7 @@ async def add_part(
         checked_run_id(load_id), request.auth.tenant, "load", min(_in_utc(begun_at, "begun_at") or now, now)
     )
     bus = bus_of(request)
+    await bus.room.check(run.tenant)
     if data.index == 0 and begun_at is None:
         # Until its first part is stored, the load would show as unknown, or as an earlier, cancelled try.
         await bus.ask(run.tenant, BeginQuery(run))

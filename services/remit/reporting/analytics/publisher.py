@@ -13,6 +13,7 @@ import duckdb
 import msgspec
 
 from remit import settings
+from remit.disk import full_disk, is_disk_full
 from remit.errors import UnavailableError
 from remit.reporting.analytics.changes import Watermark, new_row_conditions, only_added_rows, read_watermark
 from remit.reporting.analytics.folder import SLOTS, Folder, next_turn
@@ -87,6 +88,8 @@ def _locked(tenant: str) -> Iterator[tuple[Path, Folder]]:
             fcntl.flock(lock, fcntl.LOCK_EX)  # keeps out other threads too, as each opens the file
             yield catalog, folder
     except (OSError, duckdb.IOException) as error:
+        if is_disk_full(error):
+            raise full_disk(str(catalog.parent)) from None
         raise UnavailableError(
             f"{catalog} cannot be brought up to date ({error}); check the space and permissions there"
         ) from None

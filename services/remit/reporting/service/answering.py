@@ -11,7 +11,9 @@ from nats.aio.msg import Msg
 
 from remit import settings
 from remit.bus.connection import Bus
+from remit.bus.outages import as_full_disk
 from remit.bus.waiting import has_gone, is_abandoned
+from remit.disk import DiskFullError
 from remit.errors import UnavailableError
 from remit.formats.scratch import Body
 from remit.formats.spools import encode
@@ -79,10 +81,11 @@ class Answering:
                     await bus.delete_payload(tenant, headers)
                     body, headers = _refusal(_ABANDONED)
         except Exception as error:
+            error = as_full_disk(error) or error
             is_known = isinstance(error, UnavailableError)
             log.warning("no answer", tenant=tenant, error=repr(error), exc_info=not is_known)
             reason = str(error) if is_known else "reporting could not answer; its log has the details"
-            body, headers = _refusal(reason)
+            body, headers = _refusal(reason, is_full=isinstance(error, DiskFullError))
         if isinstance(query, CancelQuery | PurgeQuery):
             self._catching_up.request(tenant)
         await bus.client.publish(request.reply, body, headers=headers or None)
@@ -103,8 +106,8 @@ class Answering:
         return msgspec.json.encode(queued) if queued and found == b"null" else found
 
 
-def _refusal(reason: str) -> tuple[bytes, dict[str, str]]:
-    return reason.encode(), {subjects.REASON_HEADER: "unavailable"}
+def _refusal(reason: str, *, is_full: bool = False) -> tuple[bytes, dict[str, str]]:
+    return reason.encode(), {subjects.REASON_HEADER: subjects.DISK_FULL if is_full else "unavailable"}
 
 
 def _answer(store: Store, query: Query, read: Read) -> Body:

@@ -57,6 +57,9 @@ class CatchingUp:
                 fan_out.stop()
         for run_id in running:
             self.start_fan_out(tenant, run_id)
+        async with self._tenants.unless_settled(tenant) as store:
+            if store:  # It raises, and so is repeated, for as long as the disk has no room for it.
+                await asyncio.to_thread(store.finish_purge)
 
     def fan_out(self, tenant: str, run_id: str) -> FanOut | None:
         return self._fan_outs[tenant].get(run_id)

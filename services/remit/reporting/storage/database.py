@@ -13,6 +13,7 @@ import duckdb
 import msgspec
 
 from remit import settings
+from remit.disk import full_disk, is_disk_full
 from remit.errors import UnavailableError
 from remit_schemas import limits
 
@@ -32,6 +33,8 @@ _CONFIG: dict[str, Any] = {
 }
 # The folders beside the file: one for files that Remit has DuckDB write, one for DuckDB's temporary data.
 SCRATCH_SUFFIX, SPILL_SUFFIX = ".scratch", ".spill"
+
+_HEADER_BYTES = 3 * 4096
 
 # The tables that hold a whole JSON document in each row, and the column that holds it.
 DOCUMENT_COLUMNS = {
@@ -75,6 +78,10 @@ def open_database(path: Path) -> Connection:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         db = connect(path, threads=settings.database_threads())
     except (OSError, duckdb.IOException) as error:
+        if is_disk_full(error):
+            if path.exists() and path.stat().st_size < _HEADER_BYTES:
+                path.unlink()  # or DuckDB would refuse the new file for ever, as not valid
+            raise full_disk(str(path.parent)) from None
         if isinstance(error, duckdb.IOException) and _is_locked(path):
             raise DatabaseBusyError(
                 f"{path} is open in another process; close it there and try again"
