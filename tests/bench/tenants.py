@@ -1,7 +1,10 @@
 """What 200 tenants cost while idle, what busy ones do to another's previews, and previews a second."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -34,11 +37,18 @@ def preview_milliseconds(client, job):
     return (time.perf_counter() - start) * 1000
 
 
-def previews_a_second(home, version):
+def released_job(folder):
+    """The demo's preview as the release sends it, which both versions take."""
+    code = "import msgspec, remit.cli.demo as d; print(msgspec.json.encode(d.example_job()).decode())"
+    release, _ = versions(folder)
+    return msgspec.Raw(subprocess.check_output([sys.executable, "-c", code], env=os.environ | release.env))
+
+
+def previews_a_second(home, version, job):
     """Also returns the milliseconds of reporting's CPU time for each."""
     shutil.rmtree(home, ignore_errors=True)
     with running_stack(home, version.env) as stack, stack.client(stack.key("bench")) as client:
-        job, reporting = example_job(), stack.pids()["reporting"]
+        reporting = stack.pids()["reporting"]
         preview_milliseconds(client, job)
         await_quiet(stack)
 
@@ -56,7 +66,8 @@ def previews_a_second(home, version):
 
 
 def sustained(folder):
-    rounds = by_turns(folder, lambda version: previews_a_second(folder / "sustained", version), ROUNDS)
+    job = released_job(folder)
+    rounds = by_turns(folder, lambda version: previews_a_second(folder / "sustained", version, job), ROUNDS)
     rates, costs = ([[each[index] for each in version] for version in rounds] for index in (0, 1))
     yield from against_release(f"small previews from {CLIENTS} clients", *rates, "a second", at_least=1)
     yield from against_release("reporting's CPU time for each", *costs, "ms")
