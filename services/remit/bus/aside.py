@@ -25,6 +25,8 @@ Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
 Given = TypeVar("Given", bound=Body)
 
+# Decoding this much takes less time than handing it to a thread.
+SMALL_BYTES = 64 * limits.KIB
 _LOW_PRIORITY = 10
 # Threads start only when all others are busy, so this is a ceiling that no one tenant can reach.
 THREADS = 256
@@ -45,6 +47,13 @@ def lower_priority() -> None:
     if sys.platform == "linux":
         with suppress(OSError):
             os.nice(_LOW_PRIORITY)
+
+
+async def read_body(
+    work: Callable[[Given, *Arguments], Result], body: Given, *arguments: *Arguments
+) -> Result:
+    """As `on_body`, for work that takes about as long as decoding the body does."""
+    return work(body, *arguments) if len(body) <= SMALL_BYTES else await on_body(work, body, *arguments)
 
 
 async def on_body(work: Callable[[Given, *Arguments], Result], body: Given, *arguments: *Arguments) -> Result:

@@ -13,7 +13,7 @@ import msgspec
 from nats.js.errors import KeyWrongLastSequenceError
 
 from remit.bus import packs
-from remit.bus.aside import on_body
+from remit.bus.aside import SMALL_BYTES, read_body
 from remit.bus.connection import BROKER_ERRORS, Bus, find_entry
 from remit.errors import NoAnswerError, UnavailableError, usage_error
 from remit.formats.job_labels import job_labels
@@ -54,18 +54,24 @@ async def claim_run(bus: Bus, run: Run, job: bytes, api_key_id: str | None = Non
     That job keeps the run's id. A later one is a repeat if it has the same kind and content, however it
     is spelt and whoever sent it. Any other raises `KeyReusedError`.
     """
-    digest = (await asyncio.to_thread(hashlib.sha256, job)).hexdigest()
+    digest = await _sha256(job)
     # Ingest, which passes no API key, usually finds a claim that was made at submission.
     claim = None if api_key_id else await find_claim(bus, run.tenant, run.id)
     claim = claim or await _first_claim(bus, run, job, digest, api_key_id)
     is_same = claim.job_sha256 == digest or (
-        claim.content_sha256 and claim.content_sha256 == await on_body(content_digest, job, run.kind)
+        claim.content_sha256 and claim.content_sha256 == await read_body(content_digest, job, run.kind)
     )
     if not is_same or claim.kind != run.kind:
         raise KeyReusedError("this submission key was used for another job; choose a new key")
     if api_key_id and api_key_id not in (claim.api_key_id, *claim.other_senders):
         await _amend(bus, run.tenant, run.id, lambda stored: stored.other_senders.append(api_key_id))
     return claim
+
+
+async def _sha256(job: bytes) -> str:
+    # hashlib releases the interpreter's lock, so a thread is enough for any size.
+    is_small = len(job) <= SMALL_BYTES
+    return (hashlib.sha256(job) if is_small else await asyncio.to_thread(hashlib.sha256, job)).hexdigest()
 
 
 async def _first_claim(bus: Bus, run: Run, job: bytes, digest: str, api_key_id: str | None) -> RunClaim:
@@ -76,7 +82,7 @@ async def _first_claim(bus: Bus, run: Run, job: bytes, digest: str, api_key_id: 
         active_pack=None if run.kind == "reconciliation" else (await packs.active(bus, run.tenant))[0],
         kind=run.kind,
         repository_id=run.repository_id,
-        content_sha256=await on_body(content_digest, job, run.kind),
+        content_sha256=await read_body(content_digest, job, run.kind),
     )
     try:
         await (await bus.bucket(subjects.claims_bucket(run.tenant))).create(
@@ -137,7 +143,7 @@ async def announce(bus: Bus, run: Run, job: bytes) -> None:
     """Tells reporting of a stored job, so that lists show its run before any worker has taken it."""
     # The job runs without this notice, so its sender must not be told that it was refused.
     with suppress(UnavailableError, *BROKER_ERRORS):
-        await bus.send(RunQueued(run, await on_body(job_labels, job)))
+        await bus.send(RunQueued(run, await read_body(job_labels, job)))
 
 
 def _status_of(state: Body) -> RunStatus:

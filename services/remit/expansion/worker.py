@@ -5,7 +5,7 @@ from typing import cast
 
 import msgspec
 
-from remit.bus.aside import on_body
+from remit.bus.aside import on_body, read_body
 from remit.bus.delivery import Delivery
 from remit.bus.stages import checked_message, relay, send_results
 from remit.bus.topology import Envelope, envelope
@@ -36,7 +36,7 @@ async def serve(nats_url: str) -> None:
 async def _handle_preview(delivery: Delivery) -> None:
     bus, tenant = delivery.bus, delivery.run.tenant
     body = await bus.load_long_body(tenant, delivery.message.data, delivery.headers)
-    queries = await on_body(_queries, body, tenant)
+    queries = await read_body(_queries, body, tenant)
     history, recorded = [await bus.ask(tenant, query) if query else None for query in queries]
     labels, bodies = await on_body(_expand, body, history, recorded)
     read = bodies.reader().read

@@ -7,7 +7,7 @@ import structlog
 from msgspec.structs import replace
 
 from remit.bus import packs
-from remit.bus.aside import on_body
+from remit.bus.aside import on_body, read_body
 from remit.bus.connection import Bus
 from remit.bus.delivery import Delivery, UnusableMessageError
 from remit.bus.runs import KeyReusedError, announce, claim_run, mark_contested
@@ -87,7 +87,7 @@ class _Ingester:
             return await self._pinned(bus, run.tenant, found)
 
         try:
-            against, is_activation, pack = await on_body(_named_packs, body)
+            against, is_activation, pack = await read_body(_named_packs, body)
             old = await pushed(against or (None if is_activation else active))
             return await on_body(_ingest_reevaluation, body, run, old, await pushed(pack))
         except InputError as error:

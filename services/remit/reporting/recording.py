@@ -1,5 +1,8 @@
 """What each message does to its run, within one transaction."""
 
+from datetime import UTC
+from typing import TypeGuard
+
 import msgspec
 
 from remit.reporting.bulk import chunks, reevaluation_results, reevaluation_tables
@@ -7,7 +10,7 @@ from remit.reporting.storage import call_tables, preview_tables, receipt_tables,
 from remit.reporting.storage.database import Connection, stored_time
 from remit.reporting.storage.run_table import RunRow
 from remit_schemas import messages
-from remit_schemas.runs import ENDED, RunStatus
+from remit_schemas.runs import ENDED, RunState, RunStatus
 
 
 def should_apply(row: RunRow, message: messages.ReportingInput) -> bool:
@@ -29,6 +32,33 @@ def should_apply(row: RunRow, message: messages.ReportingInput) -> bool:
             return message.status != "failed"
         return row.kind != "reevaluation" or isinstance(message, messages.ValidReevaluation)
     return row.status not in ENDED
+
+
+def is_whole_preview(message: messages.ReportingInput) -> TypeGuard[messages.DecisionBatch]:
+    """A preview that fits in one message needs no ledger entry and no stored plan."""
+    return isinstance(message, messages.DecisionBatch) and bool(message.plan and message.plan.batches == 1)
+
+
+def apply_whole_previews(db: Connection, batches: list[messages.DecisionBatch]) -> dict[str, RunState]:
+    """Returns each run's state, which has the report only if it was made now. The first of repeats counts."""
+    firsts = list({batch.run.id: batch for batch in reversed(batches)}.values())[::-1]
+    rows = run_table.find_or_start_all(db, [batch.run for batch in firsts])
+    due = {rows[b.run.id].number: b for b in firsts if should_apply(rows[b.run.id], b)}
+    for batch in due.values():
+        run_table.note_repository_id(db, batch.run)
+    reports = preview_tables.store_whole_previews(db, due)
+    if due:
+        run_table.end_all(db, [batch.run.id for batch in due.values()], "complete")
+    return {
+        run_id: RunState(
+            run_id,
+            "complete" if row.number in due else row.status,
+            row.kind,
+            row.created_at.replace(tzinfo=UTC),
+            report=reports.get(row.number),
+        )
+        for run_id, row in rows.items()
+    }
 
 
 def apply(db: Connection, row: RunRow, message: messages.ReportingInput) -> RunStatus:

@@ -4,7 +4,6 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC
 from pathlib import Path
 from typing import Self
 
@@ -17,7 +16,6 @@ from remit.reporting import purge, recording
 from remit.reporting.queries import answers
 from remit.reporting.storage import (
     pack_tables,
-    preview_tables,
     receipt_tables,
     run_table,
     scenario_calls,
@@ -52,7 +50,7 @@ from remit_schemas.queries import (
 )
 from remit_schemas.runs import Run, RunState, RunStatus
 
-_CACHED_PREVIEWS = 8
+_CACHED_PREVIEWS = 16
 _CACHED_HISTORIES = 8
 
 
@@ -64,12 +62,6 @@ def open_store(tenant: str) -> "Store":
     if not subjects.TENANT.fullmatch(tenant):
         raise UnavailableError("the tenant's name is not valid")
     return Store(settings.database_path(tenant), tenant)
-
-
-def is_whole_run(message: ReportingInput) -> bool:
-    """Whether this one message completes its run."""
-    is_whole_preview = isinstance(message, DecisionBatch) and message.plan and message.plan.batches == 1
-    return bool(is_whole_preview) or isinstance(message, ReceiptIssued)
 
 
 class Store:
@@ -126,25 +118,24 @@ class Store:
 
     def _record(self, message: ReportingInput) -> RunStatus:
         run = message.run
+        if recording.is_whole_preview(message):
+            return self.record_whole_previews([message])[run.id]
+        with self._writing(), transaction(db := self._writer):
+            if isinstance(message, RunQueued):
+                return run_table.store_queued(db, run, message.labels)
+            row = run_table.find_or_start(db, run)
+            if not recording.should_apply(row, message):
+                return row.status
+            run_table.note_repository_id(db, run)
+            return recording.apply(db, row, message)
+
+    def record_whole_previews(self, batches: list[DecisionBatch]) -> dict[str, RunStatus]:
+        """Several cost little more than one. Returns each run's status by its id."""
         with self._writing():
-            with transaction(db := self._writer):
-                if isinstance(message, RunQueued):
-                    return run_table.store_queued(db, run, message.labels)
-                row = run_table.find_or_start(db, run)
-                if not recording.should_apply(row, message):
-                    return row.status
-                run_table.note_repository_id(db, run)
-                if not (isinstance(message, DecisionBatch) and message.plan and message.plan.batches == 1):
-                    return recording.apply(db, row, message)
-                # A preview that fits in one message needs no ledger entry and no stored plan.
-                preview_tables.store_batch(db, row.number, message)
-                report = preview_tables.store_report(db, row.number, message.plan, message.scenarios)
-                run_table.end(db, run.id, "complete")
-            if not report.history:
-                created_at = row.created_at.replace(tzinfo=UTC)
-                state = RunState(run.id, "complete", run.kind, created_at, report=report)
-                self._recent_previews.append(state)
-        return "complete"
+            with transaction(self._writer):
+                states = recording.apply_whole_previews(self._writer, batches)
+            self._recent_previews += (s for s in states.values() if s.report and not s.report.history)
+        return {run_id: state.status for run_id, state in states.items()}
 
     def record_queued(self, notices: list[RunQueued]) -> None:
         with self._writing(), transaction(self._writer):

@@ -11,7 +11,7 @@ from litestar.exceptions import ClientException
 from litestar.handlers import HTTPRouteHandler
 from litestar.params import FromPath, FromQuery, HeaderParameter, JSONBody, QueryParameter
 
-from remit.bus.aside import on_body
+from remit.bus.aside import on_body, read_body
 from remit.bus.connection import BROKER_ERRORS
 from remit.bus.runs import await_run, check_uncontested, checked_key, find_claim, submit
 from remit.errors import UnavailableError, usage_error
@@ -91,7 +91,7 @@ async def _submit(
     """The job is stored as it was sent, byte for byte, unless a workflow's token overrules its repository."""
     key, workflow, job = request.auth, request.user, await request.body()
     repository = workflow.repository if workflow else None
-    if corrected := await on_body(check_job, job, request.route_handler.opt[BODY], repository):
+    if corrected := await read_body(check_job, job, request.route_handler.opt[BODY], repository):
         job = await asyncio.to_thread(as_bytes, corrected)
     submission = (key.tenant, kind, job, checked_key(submission_key), key.id)
     run_id = await submit(

@@ -1,8 +1,9 @@
 """The rows of a preview: writing them, and reading its report back."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import UTC
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import msgspec
 from msgspec import UNSET
@@ -32,8 +33,24 @@ _BYTES_AT_ONCE, _ROW_BYTES = 4 * limits.MIB, 100
 _FEW_SCENARIOS = 16
 
 
+# Rows by table. Appending one row costs as much as appending a hundred, so they are gathered first.
+_Rows = defaultdict[str, list[tuple[object, ...]]]
+
+
 def store_batch(db: Connection, run_number: int, batch: DecisionBatch) -> None:
-    scenarios, decisions, texts = [], [], list[str]()
+    rows: _Rows = defaultdict(list)
+    _add_batch(db, rows, run_number, batch)
+    _append_all(db, rows)
+
+
+def _append_all(db: Connection, rows: _Rows) -> None:
+    for table, listed in rows.items():
+        if listed:
+            append(db, table, listed)
+
+
+def _add_batch(db: Connection, rows: _Rows, run_number: int, batch: DecisionBatch) -> None:
+    scenarios, decisions, texts = rows["stored_scenarios"], rows["stored_decisions"], list[str]()
     for position, scenario in enumerate(batch.scenarios, batch.first_position):
         key = (batch.run.id, run_number, position, scenario.id, scenario.source, scenario.tool_name)
         call = (json_cell(scenario.tool_args), scenario.agent_id, json_cell(scenario.context))
@@ -43,8 +60,6 @@ def store_batch(db: Connection, run_number: int, batch: DecisionBatch) -> None:
         scenarios.append((*key, *call, at, scenario.session_id or None, None, None))
         decisions.append((*key, *astuple(before), *astuple(after), before.decision != after.decision))
     prepare_for(db, texts)
-    append(db, "stored_scenarios", scenarios)
-    append(db, "stored_decisions", decisions)
 
 
 def store_causes(db: Connection, run_number: int, batch: DecisionBatch) -> None:
@@ -56,16 +71,39 @@ def delete_causes(db: Connection, run_number: int) -> None:
     db.execute("DELETE FROM pending_causes WHERE run_number = ?", [run_number])
 
 
-def store_report(
-    db: Connection, run_number: int, plan: PreviewPlan, scenarios: list[DecidedScenario] | None = None
-) -> PreviewReport:
-    """Call it once all batches are stored. Passing their `scenarios` saves reading them back."""
-    decided = (
-        _all_scenarios(db, run_number, plan.scenarios, changed_only=True) if scenarios is None else scenarios
+def store_report(db: Connection, run_number: int, plan: PreviewPlan) -> None:
+    """Call it once all batches are stored."""
+    rows: _Rows = defaultdict(list)
+    report = _add_report(
+        db, rows, run_number, plan, _all_scenarios(db, run_number, plan.scenarios, changed_only=True)
     )
+    _append_all(db, rows)
+    if report.history:
+        purge_marks.mark_late_preview(db, run_number)
+
+
+def store_whole_previews(db: Connection, batches: dict[int, DecisionBatch]) -> dict[int, PreviewReport]:
+    """Stores previews of one batch each, and returns their reports. Both are listed by the run's number."""
+    rows: _Rows = defaultdict(list)
+    reports = {}
+    for number, batch in batches.items():
+        plan = cast(PreviewPlan, batch.plan)
+        _add_batch(db, rows, number, batch)
+        report = _add_report(db, rows, number, plan, batch.scenarios)
+        reports[number] = replace(report, scenarios=batch.scenarios + plan.settings_witnesses())
+    _append_all(db, rows)
+    for number, report in reports.items():
+        if report.history:
+            purge_marks.mark_late_preview(db, number)
+    return reports
+
+
+def _add_report(
+    db: Connection, rows: _Rows, run_number: int, plan: PreviewPlan, decided: Iterable[DecidedScenario]
+) -> PreviewReport:
     report = conclude(plan, decided)
     if witnesses := plan.settings_witnesses():
-        store_batch(db, run_number, DecisionBatch(plan.run, plan.batches, plan.scenarios, witnesses))
+        _add_batch(db, rows, run_number, DecisionBatch(plan.run, plan.batches, plan.scenarios, witnesses))
     row = (
         *(report.run_id, run_number, stored_time(report.created_at)),
         *(report.repository, report.pull_request, report.base_sha, report.head_sha, report.agent_id),
@@ -79,12 +117,10 @@ def store_report(
         )
         for position, f in enumerate(report.findings)
     )
-    append(db, "previews", [row])
-    append(db, "proofs", ((report.run_id, *astuple(proof)) for proof in report.proofs))
-    append(db, "findings", findings)
-    if report.history:
-        purge_marks.mark_late_preview(db, run_number)
-    return replace(report, scenarios=(scenarios or []) + witnesses)
+    rows["previews"].append(row)
+    rows["proofs"] += ((report.run_id, *astuple(proof)) for proof in report.proofs)
+    rows["findings"] += findings
+    return report
 
 
 def load_report(db: Connection, run_number: int) -> PreviewReport:

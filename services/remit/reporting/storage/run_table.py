@@ -1,5 +1,6 @@
 """The table of runs, and the ledger of the batches that each has stored."""
 
+from collections.abc import Sized
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -30,12 +31,24 @@ class RunRow(NamedTuple):
 
 
 def find_or_start(db: Connection, run: Run, status: RunStatus = "running") -> RunRow:
-    columns = "run_number, kind, status, created_at, ended_at"
-    if not (rows := db.execute(f"SELECT {columns} FROM runs WHERE run_id = ?", [run.id]).fetchall()):
-        start = "INSERT INTO runs (run_id, kind, status, created_at) VALUES (?, ?, ?, ?)"
-        values = [run.id, run.kind, status, stored_time(run.created_at)]
-        rows = db.execute(f"{start} RETURNING {columns}", values).fetchall()
-    return RunRow(*rows[0])
+    return find_or_start_all(db, [run], status)[run.id]
+
+
+def find_or_start_all(db: Connection, runs: list[Run], status: RunStatus = "running") -> dict[str, RunRow]:
+    """The runs' ids must differ."""
+    columns = "run_id, run_number, kind, status, created_at, ended_at"
+    select = f"SELECT {columns} FROM runs WHERE run_id IN ({_marks('?', runs)})"
+    rows = db.execute(select, [run.id for run in runs]).fetchall()
+    known = {run_id for run_id, *_ in rows}
+    if new := [run for run in runs if run.id not in known]:
+        start = f"INSERT INTO runs (run_id, kind, status, created_at) VALUES {_marks('(?, ?, ?, ?)', new)}"
+        values = [value for run in new for value in (run.id, run.kind, status, stored_time(run.created_at))]
+        rows += db.execute(f"{start} RETURNING {columns}", values).fetchall()
+    return {run_id: RunRow(*row) for run_id, *row in rows}
+
+
+def _marks(mark: str, items: Sized) -> str:
+    return ", ".join([mark] * len(items))
 
 
 def note_repository_id(db: Connection, run: Run) -> None:
@@ -67,12 +80,23 @@ def end(
     problems: list[Problem] | None = None,
     at: datetime | None = None,
 ) -> RunStatus:
+    end_all(db, [run_id], status, reason, problems, at)
+    return status
+
+
+def end_all(
+    db: Connection,
+    run_ids: list[str],
+    status: RunStatus,
+    reason: str | None = None,
+    problems: list[Problem] | None = None,
+    at: datetime | None = None,
+) -> None:
     db.execute(
         "UPDATE runs SET status = ?, ended_at = ?, reason = ?, problems = ?,"
-        " end_number = nextval('end_numbers') WHERE run_id = ?",
-        [status, stored_time(at or datetime.now(UTC)), reason, json_cell(problems or []), run_id],
+        f" end_number = nextval('end_numbers') WHERE run_id IN ({_marks('?', run_ids)})",
+        [status, stored_time(at or datetime.now(UTC)), reason, json_cell(problems or []), *run_ids],
     )
-    return status
 
 
 def restart(db: Connection, run_id: str) -> None:
