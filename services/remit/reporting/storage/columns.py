@@ -15,20 +15,35 @@ def insert_columns(db: Connection, table: str, shared: dict[str, Any], columns: 
     """
     if not (count := len(next(iter(columns.values())))):
         return
-    names, selected, values = list(shared), ["?"] * len(shared), list(shared.values())
+    # Each expression is worked out once, even if two columns have it.
+    expressions: dict[tuple[str, Any], int] = {}
+    used = [expressions.setdefault(("{}", value), len(expressions)) for value in shared.values()]
     for number, (column, cells) in enumerate(columns.items()):
-        name, kind = column.split()
-        names.append(name)
-        if kind == "JSON":
-            if (text := _BETWEEN.join(cells)).count(_BETWEEN) >= count:
-                raise ValueError(f"a cell of `{name}` is not JSON")
-            selected.append("unnest(string_split(?, chr(1)))")
-            values.append(text.decode())
         # The first column is always a list, as that gives the number of rows.
-        elif number and cells[0] == cells[-1] and cells.count(cells[0]) == count:
-            selected.append(f"?::{kind}")
-            values.append(cells[0].replace(tzinfo=None) if kind == "TIMESTAMP" and cells[0] else cells[0])
-        else:
-            selected.append(f"unnest(?::JSON::{kind}[])")
-            values.append(json_cell(cells))
-    db.execute(f"INSERT INTO {table} ({', '.join(names)}) SELECT {', '.join(selected)}", values)
+        is_constant = number > 0 and cells[0] == cells[-1] and cells.count(cells[0]) == count
+        expression = (_constant if is_constant else _list)(column.split()[1], cells)
+        used.append(expressions.setdefault(expression, len(expressions)))
+    # Given straight to the functions, the parameters would also be made into lists while planning.
+    selected = ", ".join(f"{sql.format(f'p{n}')} AS e{n}" for n, (sql, _) in enumerate(expressions))
+    given = ", ".join(f"? AS p{n}" for n in range(len(expressions)))
+    names = ", ".join(column.split()[0] for column in (*shared, *columns))
+    db.execute(
+        f"INSERT INTO {table} ({names}) SELECT {', '.join(f'e{n}' for n in used)}"
+        f" FROM (SELECT {selected} FROM (SELECT {given}))",
+        [value for _, value in expressions],
+    )
+
+
+def _constant(kind: str, cells: list[Any]) -> tuple[str, Any]:
+    """The SQL of a column, with `{}` for its parameter, and that parameter."""
+    if (value := cells[0]) is not None and kind in ("JSON", "TIMESTAMP"):
+        value = str(value, "utf-8") if kind == "JSON" else value.replace(tzinfo=None)
+    return f"{{}}::{kind}", value
+
+
+def _list(kind: str, cells: list[Any]) -> tuple[str, str]:
+    if kind != "JSON":
+        return f"unnest(from_json_strict({{}}, '[\"{kind}\"]'))", json_cell(cells)
+    if (text := _BETWEEN.join(cells)).count(_BETWEEN) >= len(cells):
+        raise ValueError("a cell of a JSON column is not JSON")
+    return "unnest(string_split({}, chr(1)))", text.decode()
