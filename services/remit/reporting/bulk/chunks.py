@@ -1,7 +1,10 @@
 """A re-evaluation's chunks: reading their calls, and storing the changes that come back."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
+
+from msgspec.structs import astuple
 
 from remit.formats.packed_chunks import compress, compress_rules
 from remit.reporting.bulk.reevaluation_tables import PROOFS_INDEX, Plan, calls_to_decide
@@ -54,7 +57,7 @@ def _calls(db: Connection, plan: Plan, chunks: list[int]) -> dict[int, tuple[lis
     return {index: found.get(index, ([], b"")) for index in chunks}
 
 
-def _spanning(chunks: list[int]) -> str:
+def _spanning(chunks: Collection[int]) -> str:
     return f"call_id BETWEEN {min(chunks) * _SIZE} AND {max(chunks) * _SIZE + _SIZE - 1}"
 
 
@@ -95,23 +98,32 @@ def store_chunks(db: Connection, run_number: int, answer: ChunkDecided) -> None:
         " ON CONFLICT DO NOTHING RETURNING batch",
         [run_number, json_cell(answer.indexes)],
     ).fetchall()
-    new = [index for (index,) in entered]
-    if not new or not answer.changes:
+    new = {index for (index,) in entered}
+    # DuckDB reads lists of ids several times as fast as a list for each change.
+    calls: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
+    for call_id, before, after in answer.changes:
+        if call_id // _SIZE in new:
+            calls[before, after].append(call_id)
+    if not calls:
         return
+    pairs = [astuple(answer.outcomes[before]) + astuple(answer.outcomes[after]) for before, after in calls]
     db.execute(
         f"""
         INSERT INTO stored_decision_changes
-        SELECT $run_id, {run_number}, call_id, source, repository, calls.agent_id, calls.tool_name,
+        SELECT $run_id, {run_number}, call_id, source, repository, agent_id, tool_name,
             ($policy_ids::JSON::MAP(INTEGER, VARCHAR))[definition_id], occurrences,
-            before.decision, before.rule, before.reason, after.decision, after.rule, after.reason
+            texts[1], texts[2], texts[3], texts[4], texts[5], texts[6]
         FROM (
-            SELECT change[1] AS call_id, outcomes[change[2] + 1] AS before, outcomes[change[3] + 1] AS after
-            FROM (SELECT unnest($changes::JSON::BIGINT[][]) AS change),
-                (SELECT $outcomes::JSON::STRUCT(decision VARCHAR, rule VARCHAR, reason VARCHAR)[] AS outcomes)
+            SELECT pair, unnest(ids) AS call_id
+            FROM unnest($calls::JSON::BIGINT[][]) WITH ORDINALITY c(ids, pair)
         )
-        JOIN (FROM stored_calls WHERE {_spanning(new)}) calls USING (call_id)
-        WHERE {among(f"call_id // {_SIZE}", new)}
+        JOIN (FROM stored_calls WHERE {_spanning(new)}) USING (call_id)
+        JOIN unnest($pairs::JSON::VARCHAR[][]) WITH ORDINALITY p(texts, pair) USING (pair)
         """,
-        {"run_id": answer.run.id}
-        | {name: json_cell(getattr(answer, name)) for name in ("changes", "outcomes", "policy_ids")},
+        {
+            "run_id": answer.run.id,
+            "policy_ids": json_cell(answer.policy_ids),
+            "calls": json_cell(list(calls.values())),
+            "pairs": json_cell(pairs),
+        },
     )

@@ -5,7 +5,6 @@ answer may be acknowledged while it still waits here.
 """
 
 import asyncio
-import os
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -15,6 +14,7 @@ from typing import TypeVar
 
 import structlog
 
+from remit import machine, settings
 from remit.bus.connection import BROKER_ERRORS, Bus
 from remit.errors import UnavailableError
 from remit.reporting.bulk import chunks, reevaluation_tables
@@ -71,7 +71,7 @@ class FanOut:
             return
         plan, indexes = outstanding
         self._chunks.begin(indexes)
-        readers = max(min((os.cpu_count() or 1) // 2, limits.DATABASE_MEMORY_BYTES // _READER_BYTES), 1)
+        readers = max(min(machine.cores() // 2, settings.database_memory() // _READER_BYTES), 1)
         async with asyncio.TaskGroup() as group:
             group.create_task(self._repeat(self._store_some, plan, "store the changes"))
             for _ in range(readers):
