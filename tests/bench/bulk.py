@@ -10,10 +10,11 @@ from typing import NamedTuple
 import msgspec
 
 from remit_schemas.bulk import ReevaluationJob
+from remit_schemas.runs import ENDED
 from tests.bench.bulk_inputs import airline, mixed, payments
 from tests.bench.figures import Figure
 from tests.bench.release import against_release, by_turns, versions
-from tests.stack import ended, eventually, running_stack, submit
+from tests.stack import eventually, running_stack, submit
 
 CALLS, ROUNDS = 10**6, 3
 LOAD_ID = "0" * 32
@@ -58,12 +59,19 @@ def await_quiet(stack):
     eventually(is_quiet, 600)
 
 
+def completed(client, run_id):
+    while (state := client.get(f"/v1/runs/{run_id}", params={"wait": 30}).json())["status"] not in ENDED:
+        pass
+    assert state["status"] == "complete", state
+    return state
+
+
 def load(home, version, workload, count):
     """Each version stores the calls with its own code."""
     with running_stack(home, version.env) as stack, stack.client(stack.key("bench", "admin")) as client:
         for part in workload.parts(count):
             client.post(f"/v1/loads/{LOAD_ID}/parts", content=msgspec.json.encode(part)).raise_for_status()
-        assert ended(client, LOAD_ID)["status"] == "complete"
+        completed(client, LOAD_ID)
 
 
 def reevaluate(home, version, workload):
@@ -75,11 +83,8 @@ def reevaluate(home, version, workload):
         pids = stack.pids()
         before, loop = cpu_by_process(pids), cpu_seconds(pids["reporting"], pids["reporting"])
         start = time.perf_counter()
-        state = submit(
-            client, ReevaluationJob(new, against=against), wait=30, route="/v1/reevaluations"
-        ).json()
-        while state["status"] in ("queued", "running"):
-            state = client.get(f"/v1/runs/{state['run_id']}", params={"wait": 30}).json()
+        sent = submit(client, ReevaluationJob(new, against=against), wait=0, route="/v1/reevaluations")
+        state = completed(client, sent.json()["run_id"])
         taken, processes = time.perf_counter() - start, cpu_by_process(pids) - before
         parts = {LOOP: cpu_seconds(pids["reporting"], pids["reporting"]) - loop}
         megabytes = max(map(peak_megabytes, pids.values()))
@@ -97,10 +102,8 @@ def division(rounds):
         yield Figure(f"  CPU of {name}", processes[name], "s")
         if name == "reporting":
             yield from (Figure(f"    {part}", seconds, "s") for part, seconds in parts.items())
-    busiest = max(parts[LOOP], parts[WRITER], processes["nats-server"])
-    yield Figure(
-        "  evaluation against the busiest of loop, writer and broker", processes["evaluation"] / busiest, "x"
-    )
+    workers = processes["evaluation"] / max(parts[LOOP], parts[WRITER], processes["nats-server"])
+    yield Figure("  evaluation against the busiest of loop, writer and broker", workers, "x", at_least=8)
 
 
 def compare(folder, workload, count):

@@ -67,8 +67,7 @@ def start(db: Connection, run_number: int, job: ValidReevaluation) -> None:
     bound = definitions_by_id(db, bindings.values())
     plan.bindings = {k: n for k, n in bindings.items() if (bound[n].tool or {}).get("policy_id") in changed}
     groups = db.execute(
-        f"SELECT definition_id, {_HAS_CHANGED_POLICY}, {IS_RECORDED}, sum(occurrences),"
-        f" list(DISTINCT call_id // {limits.CALLS_PER_CHUNK})"
+        f"SELECT definition_id, {_HAS_CHANGED_POLICY}, {IS_RECORDED}, sum(occurrences)"
         f" FROM {calls_since(job.only.since)} WHERE {condition} GROUP BY 1, 2, 3",
         values | _policy_values(plan),
     ).fetchall()
@@ -77,20 +76,25 @@ def start(db: Connection, run_number: int, job: ValidReevaluation) -> None:
     # No call speaks for these tools, so only a proof can show that they widen.
     others = [*found.masked_tools, *_previewed_tools(previews)]
     to_prove = set(definition_ids(db, [d for d in others if (d.tool or {}).get("policy_id") in changed]))
-    chunks, covered = set[int](), []
-    for number, has_changed_policy, is_recorded, calls, indexes in groups:
+    covered = []
+    for number, has_changed_policy, is_recorded, calls in groups:
         treatment = "decided" if has_changed_policy else found.undecided.get(number, "unchanged")
         covered.append((run_number, number, treatment, is_recorded, calls))
         plan.covered.recorded += calls if is_recorded else 0
         plan.covered.generated += 0 if is_recorded else calls
         if has_changed_policy:
-            chunks.update(indexes)
             to_prove.add(plan.bindings.get(number, number))
         else:
             plan.skipped += calls
     append(db, "covered_calls", covered)
-    plan.chunks, plan.definition_ids = sorted(chunks), sorted(to_prove)
+    plan.chunks, plan.definition_ids = _chunks(db, plan), sorted(to_prove)
     run_table.store_plan(db, run_number, len(plan.chunks) + 1, plan)
+
+
+def _chunks(db: Connection, plan: Plan) -> list[int]:
+    condition, values = calls_to_decide(plan)
+    select = f"SELECT DISTINCT call_id // {limits.CALLS_PER_CHUNK} FROM stored_calls WHERE {condition}"
+    return sorted(index for (index,) in db.execute(select, values).fetchall())
 
 
 def _previewed_tools(previews: list[LatestPreview]) -> list[Definition]:
