@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from remit import machine, settings
+from remit.reporting.service import chores
 from remit.reporting.service import tenants as tenants_module
 from remit.reporting.service.settling import settled
 from remit.reporting.service.tenants import Tenants
@@ -62,3 +63,22 @@ def test_idle_stores_beyond_the_limit_are_closed_and_stay_settled_until_they_cha
     with open_store(TENANT) as by_a_command:
         record(by_a_command, load_messages())
     assert not settled(TENANT)
+
+
+def test_slow_background_work_makes_room_for_more_but_not_without_end(monkeypatch):
+    monkeypatch.setattr(chores, "_SLOT_SECONDS", 0)
+    slots, started = chores.Slots(1), []
+
+    async def work(number):
+        async with slots.taken():
+            started.append(number)
+            await asyncio.Event().wait()
+
+    async def run():
+        tasks = [asyncio.create_task(work(number)) for number in range(10)]
+        for _ in range(100):
+            await asyncio.sleep(0)
+        return tasks
+
+    asyncio.run(run())
+    assert started == [0, 1, 2, 3]

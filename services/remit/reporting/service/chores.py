@@ -12,6 +12,7 @@ Result = TypeVar("Result")
 
 _PAUSE_AFTER_ERROR = 10
 _SLOT_SECONDS = 1
+_SLOW_AT_MOST = 3
 # The event loop keeps only weak references to its tasks.
 _tasks: set[asyncio.Task[Any]] = set()
 
@@ -63,17 +64,21 @@ class Chore:
 
 
 class Slots:
-    """Lets a few tenants' work run at once. Slow work goes on, but gives up its slot, so it blocks nobody."""
+    """Lets `count` tenants' work run at once. Slow work goes on, but makes room for the next.
+
+    On a busy machine all work is slow, so that too has a limit.
+    """
 
     def __init__(self, count: int) -> None:
-        self._free = asyncio.Semaphore(count)
+        self._free, self._running = asyncio.Semaphore(count), asyncio.Semaphore(count + _SLOW_AT_MOST)
 
     @asynccontextmanager
     async def taken(self) -> AsyncIterator[None]:
-        await self._free.acquire()
-        expiry = asyncio.create_task(asyncio.sleep(_SLOT_SECONDS))
-        expiry.add_done_callback(lambda _: self._free.release())
-        try:
-            yield
-        finally:
-            expiry.cancel()
+        async with self._running:
+            await self._free.acquire()
+            expiry = asyncio.create_task(asyncio.sleep(_SLOT_SECONDS))
+            expiry.add_done_callback(lambda _: self._free.release())
+            try:
+                yield
+            finally:
+                expiry.cancel()
