@@ -40,18 +40,23 @@ def leading_calls(
     direct = _words([*programs, *scripts, *(READERS if has_definitions else ())])
     files = _words(paths)
     named, kept, count = _words(names) - {b"."}, list[Call](), 0
+    # Most commands have none of these, and one test rules them out.
+    telling = direct | named | _CHANGES_FOLDER | {b"-m", b"worktree"}
     for call in calls:
         for shell in call.operations:
             if not isinstance(shell, Shell):
                 continue
             text = shell.command.encode(errors="replace").replace(b"\\\n", b" ").translate(_SEPARATORS)
-            words = set(text.split())
+            if telling.isdisjoint(words := text.split()):
+                continue
             leads = not direct.isdisjoint(words) or (b"-m" in words and _names_module(text, named))
             if leads or (not named.isdisjoint(words) and _runs_file(text, files, named)):
                 kept.append(replace(call, operations=(shell,)))
                 count = len(kept)
                 # It may write a script that leads further when a later call runs it.
-                direct |= _words(_WRITTEN.findall(shell.command)) - {b"null"}
+                written = _words(_WRITTEN.findall(shell.command)) - {b"null"}
+                direct |= written
+                telling |= written
             elif b"worktree" in words or (shell.session and not _CHANGES_FOLDER.isdisjoint(words)):
                 kept.append(replace(call, operations=(shell,)))
     return kept[:count]
