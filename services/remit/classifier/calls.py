@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, repeat
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -18,7 +19,6 @@ from remit.classifier.scope import Scope
 from remit.classifier.shell.walk import LimitExceededError, ScriptWalker
 from remit.classifier.sources import FileSource, JobFiles
 from remit.classifier.written import covers
-from remit.shortcuts import LENT, Ahead, Shortcuts
 from remit_schemas.actions import Classification, Effect
 from remit_schemas.project_files import ProjectFiles
 from remit_schemas.transcripts import (
@@ -33,6 +33,9 @@ from remit_schemas.transcripts import (
     Shell,
     Skill,
 )
+
+if TYPE_CHECKING:
+    from remit.shortcuts import Ahead
 
 INTERNAL_ERROR_NOTE = "Remit failed to read it"
 
@@ -60,6 +63,8 @@ def classify_calls(
     `changed_paths` or that any call of the run writes. `project_files` are those of a job, or a source that
     reads each when a call first needs it.
     """
+    from remit.shortcuts import LENT, Shortcuts  # noqa: PLC0415  # the hook's start-up time
+
     resolver = PathResolver(agent_paths)
     files = JobFiles(project_files) if isinstance(project_files, ProjectFiles | None) else project_files
     shortcuts = LENT.get() or Shortcuts()
@@ -143,7 +148,7 @@ class _RunClassifier:
         return found
 
     @contextmanager
-    def guesses(self, calls: Sequence[Call], ahead: Ahead | None) -> Iterator[Iterable[_Result | None]]:
+    def guesses(self, calls: Sequence[Call], ahead: "Ahead | None") -> Iterator[Iterable[_Result | None]]:
         """Has the later calls of a long run classified elsewhere, as if the run began with them."""
         if ahead is None or self._local or len(calls) < _COMMANDS_TO_SHARE:
             yield ()

@@ -1,21 +1,19 @@
 """What a call asked about the project. Its result holds for all files and rules that answer alike."""
 
-from collections.abc import Container, Sequence
-from typing import Any, Literal, Protocol
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
 from remit.classifier.sources import FileSource
 from remit_schemas.project_files import FileHistory
 
+if TYPE_CHECKING:  # it imports from this module
+    from remit.classifier.project import RulesForRun
+
 Question = Literal["knows change", "definitions", "history", "texts", "shell texts", "rule"]
 # Each question, the path or program that it is about, and the answer.
 Asked = list[tuple[Question, str, object]]
-
-
-class Rules(Protocol):
-    @property
-    def entries(self) -> Container[str]: ...
 
 
 class NotedFiles(Struct, gc=False):
@@ -46,16 +44,16 @@ class NotedFiles(Struct, gc=False):
         return answer
 
 
-def note_rule(asked: Asked, program: str, rules: Rules | None) -> None:
+def note_rule(asked: Asked, program: str, rules: "RulesForRun | None") -> None:
     asked.append(("rule", program, _rules_with(program, rules)))
 
 
-def are_answered_alike(asked: Asked, files: FileSource, rules: Rules | None) -> bool:
+def are_answered_alike(asked: Asked, files: FileSource, rules: "RulesForRun | None") -> bool:
     """Asks in the call's own order, so a source that keeps what it is asked for keeps just the same."""
     return all(_answer(question, about, files, rules) == answer for question, about, answer in asked)
 
 
-def _answer(question: Question, about: str, files: FileSource, rules: Rules | None) -> object:
+def _answer(question: Question, about: str, files: FileSource, rules: "RulesForRun | None") -> object:
     if question == "rule":
         return _rules_with(about, rules)
     if question == "knows change":
@@ -67,6 +65,6 @@ def _answer(question: Question, about: str, files: FileSource, rules: Rules | No
     return files.texts(about, only_shell=question == "shell texts")
 
 
-def _rules_with(program: str, rules: Rules | None) -> Rules | None:
+def _rules_with(program: str, rules: "RulesForRun | None") -> "RulesForRun | None":
     """A rule's effect also depends on the paths that the run changed, so only the very same rules agree."""
     return rules if rules and program in rules.entries else None
