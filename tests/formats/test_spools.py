@@ -11,7 +11,7 @@ from remit.formats import jobs, spools
 from remit.formats.run_states import decode_state
 from remit.formats.scratch import Scratch, as_bytes
 from remit.render.preview import preview_markdown
-from remit.reporting.storage import preview_tables
+from remit.reporting.storage import preview_tables, scenario_calls
 from remit.reporting.store import Store
 from remit.rules.findings import digest, digest_of_many
 from remit.runtime.jobs import new_run
@@ -88,6 +88,23 @@ def test_a_report_is_the_same_from_disk_and_from_storage(monkeypatch, tmp_path):
         assert len(report.scenarios) == len(held.scenarios)
         assert b"".join(spools.pretty_pieces(report)) == msgspec.json.format(msgspec.json.encode(held))
         assert preview_markdown(report) == preview_markdown(held)
+
+
+def test_scenarios_become_the_same_stored_calls_in_one_step_or_many(monkeypatch, tmp_path):
+    def stored(name):
+        with Store(tmp_path / name) as store:
+            for message in messages:
+                store.record(message)
+            store.gather_scenarios()
+            with store.reading() as db:
+                return db.execute("FROM stored_calls").fetchall()
+
+    _, messages = chain_preview(RUN, traced_job(), has_real_tools=True)
+    at_once = stored("one")
+    assert [row[0] for row in at_once] == list(range(len(at_once)))
+    assert sum(row[-3] for row in at_once if row[3] == "trace") == 100
+    monkeypatch.setattr(scenario_calls, "_IDS_AT_ONCE", 20)
+    assert stored("many") == at_once
 
 
 @pytest.mark.parametrize("size", [0, 1, 3])
