@@ -4,12 +4,13 @@ import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import httpx
 import msgspec
 import pytest
 
-from remit_schemas import subjects
+from remit_schemas import limits, subjects
 from remit_schemas.queries import SqlQuery
 from tests.stack import eventually
 from tests.support import ENDLESS_SQL, REMIT
@@ -64,3 +65,13 @@ def test_a_slow_query_of_a_sender_that_names_no_subject_is_answered(stack):
     query = msgspec.json.encode(SqlQuery(ENDLESS_SQL.replace("1000000", "5000")))
     reply = stack.on_bus(lambda bus: bus.client.request(subjects.query(TENANT), query, timeout=60))
     assert msgspec.json.decode(reply.data)["rows"][0][0] > 0
+
+
+def test_exports_whose_clients_disconnect_free_their_places(reader):
+    def give_up(_):
+        with suppress(httpx.ReadTimeout):
+            reader.get("/v1/export", timeout=0.1)
+
+    with ThreadPoolExecutor(limits.EXPORTS_AT_ONCE) as pool:
+        list(pool.map(give_up, range(limits.EXPORTS_AT_ONCE)))
+    eventually(lambda: reader.get("/v1/export").is_success, limits.EXPORT_IDLE_SECONDS / 2)
