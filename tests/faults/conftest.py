@@ -14,7 +14,7 @@ class Disk:
 
     def __init__(self, root, unmounts):
         self.root, self._unmounts, self._ballast = root, unmounts, root / "ballast"
-        self.mount("-t", "tmpfs", "-o", "size=400m", "tmpfs", root)
+        self.mount("-t", "tmpfs", "-o", "size=256m", "tmpfs", root)
 
     def mount(self, *arguments):
         arguments[-1].mkdir(parents=True, exist_ok=True)

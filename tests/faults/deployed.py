@@ -14,6 +14,7 @@ import pytest
 from remit.bus.connection import connect
 from remit.bus.dead_letters import list_dead_letters
 from remit.errors import UnavailableError
+from remit.runtime.examples import example_job
 from remit.runtime.local_broker import free_port
 from remit_schemas import subjects
 from remit_schemas.subjects import WorkerName
@@ -110,7 +111,7 @@ def deploy(monkeypatch):
 def check_mixed_work(service, disturb):
     """Calls `disturb` halfway through the jobs."""
     jobs, keys = list(mixed_jobs(6)), {}
-    expected, shaken = undisturbed(service, jobs), prepared(service, "shaken")
+    expected, shaken = undisturbed(service, jobs, calls=3000), prepared(service, "shaken", calls=3000)
     for number, job in enumerate(jobs):
         keys[accepted(shaken, *job, f"job-{number}")] = f"job-{number}"
         if number == len(jobs) // 2:
@@ -119,8 +120,12 @@ def check_mixed_work(service, disturb):
     eventually(service.is_ready)
     assert contents(shaken, keys) == expected
     assert service.on_bus(lambda bus: list_dead_letters(bus, None)) == []
-    newcomer = Owner(service, "newcomer")  # whose buckets only a meta leader can create
-    assert newcomer.ended(accepted(newcomer, *jobs[0], "first"))["status"] == "complete"
+
+
+def check_new_tenant(service):
+    """Only a meta leader can create its buckets."""
+    newcomer = Owner(service, "newcomer")
+    assert newcomer.ended(accepted(newcomer, "/v1/previews", example_job(), "first"))["status"] == "complete"
 
 
 def test_one_node_is_killed_and_started_again(deploy):
@@ -145,6 +150,7 @@ def test_three_nodes_go_on_without_their_leader(deploy, find_leader):
         "OBJ_remit-payloads-shaken",
     ):
         assert service.stream(name).config.num_replicas == 3
+    check_new_tenant(service)
     service.start_node(killed[0])
     eventually(lambda: all(node.current for node in service.stream(subjects.WORK_STREAM).cluster.replicas))
 
@@ -152,7 +158,13 @@ def test_three_nodes_go_on_without_their_leader(deploy, find_leader):
 def test_three_nodes_go_on_when_the_leaders_disk_is_full(disk, deploy, tmp_path):
     disks = {name: disk.another(tmp_path / name) for name in ("n1", "n2", "n3")}
     service = deploy(3)
-    check_mixed_work(service, lambda: disks[service.stream_leader()].fill())
+    leader = service.stream_leader()
+    check_mixed_work(service, disks[leader].fill)
+    # The node has switched its store off, and no bucket with three copies can be created without it.
+    disks[leader].empty()
+    service.kill(leader)
+    service.start_node(leader)
+    check_new_tenant(service)
 
 
 def test_one_node_on_a_full_disk_says_so_and_goes_on(disk, deploy, tmp_path):
@@ -165,3 +177,4 @@ def test_one_node_on_a_full_disk_says_so_and_goes_on(disk, deploy, tmp_path):
             time.sleep(3)
 
     check_mixed_work(service, fill_for_a_while)
+    check_new_tenant(service)
