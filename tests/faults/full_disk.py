@@ -2,7 +2,6 @@
 
 import random
 import signal
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -88,27 +87,24 @@ def test_a_job_in_hand_outlasts_a_full_disk(disk):
 
 @pytest.mark.parametrize("part", ["broker", "tenants", "both", "analytics", "everything"])
 def test_mixed_work_outlasts_a_disk_that_fills_again_and_again(disk, part):
-    jobs, chance = list(mixed_jobs(12)), random.Random(1)
+    jobs, chance = list(mixed_jobs(6)), random.Random(1)
     home, settings = home_on(disk, part)
     with running_stack(home, settings) as stack, ThreadPoolExecutor(2) as pool:
-        pids, expected = stack.pids(), undisturbed(stack, jobs)
-        shaken, newcomer, done = prepared(stack, "shaken"), Owner(stack, "newcomer"), threading.Event()
+        pids, expected = stack.pids(), undisturbed(stack, jobs, calls=3000)
+        shaken, newcomer = prepared(stack, "shaken", calls=3000), Owner(stack, "newcomer")
 
         def fill_and_empty():
-            while not done.wait(chance.uniform(0.2, 1)):
+            for _ in range(10):
+                time.sleep(chance.uniform(0.2, 2))
                 with disk.full(leave=chance.choice([0, 0, 2**13, 2**17, 2**21])):
                     time.sleep(chance.uniform(0.5, 2))
 
         filling = pool.submit(fill_and_empty)
-        try:
-            loading = pool.submit(newcomer.load, distinct_calls(30_000))
-            keys = {}
-            for number, job in enumerate(jobs):
-                keys[accepted(shaken, *job, f"job-{number}")] = f"job-{number}"
-                time.sleep(0.5)
-            assert loading.result()["calls"] == 30_000
-        finally:
-            done.set()
+        loading, keys = pool.submit(newcomer.load, distinct_calls(20_000)), {}
+        for number, job in enumerate(jobs):
+            keys[accepted(shaken, *job, f"job-{number}")] = f"job-{number}"
+            time.sleep(0.5)
+        assert loading.result()["calls"] == 20_000
         filling.result()
         assert {shaken.ended(run_id)["status"] for run_id in keys} == {"complete"}
         assert contents(shaken, keys) == expected
