@@ -74,7 +74,7 @@ class Store:
         with self._health.watched("upkeep"):
             self._database = open_database(path)
         self._writer = self._database.cursor()
-        self._write_lock = threading.Lock()
+        self._write_lock, self._reopening = threading.Lock(), threading.Lock()
         # While this number stays the same, so do the rows.
         self.writes = 0
         # A cache of small previews that have just ended, because their senders are about to ask for them.
@@ -171,8 +171,10 @@ class Store:
     def _reopen_if_needed(self) -> None:
         if not self._health.must_reopen:
             return
-        with self._readers.excluded(0, REOPENING), self._write_lock:
-            if self._health.must_reopen:
+        with self._reopening:  # or a second thread would stop the reads that follow the first one's work
+            if not self._health.must_reopen:
+                return
+            with self._readers.excluded(0, REOPENING), self._write_lock:
                 self._writer.close()
                 self._database.close()
                 self._database = open_database(self._path)
