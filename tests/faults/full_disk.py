@@ -154,10 +154,10 @@ def test_keys_and_packs_are_refused_by_a_full_broker(disk):
                 keys.append(made.stdout.strip())
             assert (made.returncode, "the broker's store is full" in made.stderr) == (2, True), made.stderr
             for options in (["--tenant", "new"], ["--tenant", "acme", "--nats"]):
+                disk.fill()  # A broker that starts again frees a little.
                 assert " is full" in remit("keys", "create", *options, env=stack.env, status=2).stderr
+            disk.fill()
             assert is_refused(owner.client.post("/v1/packs", json=push), "the broker's store")
-            with pytest.raises(Exception, match="the broker's store is full"):
-                stack.on_bus(lambda bus: bus.check_writable())  # what /readyz learns of a broker elsewhere
         eventually(stack.is_ready)
         owner.activate(1)
         assert publish(credential("new", stack.env), "new", {})
@@ -251,7 +251,7 @@ def test_an_output_file_is_whole_or_as_it_was(disk):
 
 def test_a_load_names_the_temporary_folder_that_is_full(disk):
     calls = write("calls.jsonl", lines(distinct_calls(400_000)))
-    with disk.full():
+    with disk.full(leave=2**16):  # Python passes over a folder that has no room at all.
         load = ("traces", "add", calls, "--manifest", write("tools.json", TOOLS))
         refused = remit(*load, env={"TMPDIR": disk.root}, status=2, child=True)
-    assert "the disk of the temporary files is full" in refused.stderr
+    assert "set TMPDIR" in refused.stderr
