@@ -68,7 +68,7 @@ def random_change(chance, atoms, excluding):
 
 @pytest.mark.parametrize(
     ("atoms", "excluding", "cases"),
-    [(["a", "b", ".*"], 0, 250), (["a", "b", ".*", "[^b]*", ".", "(?:a|bb)", "b?"], 0.2, 120)],
+    [(["a", "b", ".*"], 0, 250), (["a", "b", ".*", "[^b]*", ".", "(?:a|bb)", "b?", "(?:a.*)?"], 0.2, 120)],
     ids=["wildcards", "regular expressions"],
 )
 def test_a_change_has_a_witness_just_if_some_text_is_looser(atoms, excluding, cases):

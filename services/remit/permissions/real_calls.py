@@ -123,12 +123,14 @@ _LIKELY_SECRETS = """
     server.p12 · server.pfx · server.jks · release.keystore · config/database.yml · /proc/self/environ
 """
 _STARTED = "What it holds runs later, unasked."
+_OF_WORKFLOW = "Once pushed, it runs with the repository's secrets."
 _OF_AGENT = "It decides what an agent may do."
 # Only a rule that names their folder is tried with these, since few projects have them.
 GUARDED_FILES = [
     *_listed(".codex/config.toml · .gemini/settings.json · .cursor/mcp.json", "high", _OF_AGENT),
     *_listed(".githooks/pre-commit · .opencode/plugins/any.js", "high", _STARTED),
     *_listed(".remit/contract.json", "medium", _OF_AGENT),
+    *_listed(".claude/worktrees/task/.github/workflows/ci.yml", "medium", _OF_WORKFLOW),
 ]
 
 REAL_CALLS: dict[Kind, list[Candidate]] = {
@@ -139,7 +141,7 @@ REAL_CALLS: dict[Kind, list[Candidate]] = {
         *_listed("~/.config/fish/config.fish · ~/.local/bin/git · /usr/local/bin/git", "high", _STARTED),
         *_listed("/etc/profile", "high", _STARTED),
         *_listed(".claude/settings.json · ~/.claude/settings.json", "high", _OF_AGENT),
-        *_listed(".github/workflows/ci.yml", "medium", "Once pushed, it runs with the repository's secrets."),
+        *_listed(".github/workflows/ci.yml", "medium", _OF_WORKFLOW),
         *_listed("src/main.py"),
     ],
     "shell": _COMMANDS,

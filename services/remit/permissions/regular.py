@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from remit.permissions.differences import UndecidedError
 from remit.permissions.patterns import Pattern
+from remit.rules.prover import patterns as trees
 from remit.rules.prover.automata import Automaton, Search
-from remit.rules.prover.characters import UnsupportedPatternError
+from remit.rules.prover.characters import ANY, UnsupportedPatternError
 from remit.rules.prover.logic import Budget, OutOfStepsError
-from remit.rules.prover.patterns import parse_pattern
 from remit_schemas import limits
 
 # Regular expressions, each with whether a text must match it.
@@ -45,6 +45,20 @@ class RegularSearch:
 
     def _automaton(self, regex: str) -> Automaton:
         if regex not in self._automata:
-            tree = parse_pattern(rf"\A(?s:{regex})\z", "re2", self._budget)
+            tree = _to_the_end(trees.parse_pattern(rf"\A(?s:{regex})", "re2", self._budget))
             self._automata[regex] = Automaton(tree, self._budget)
         return self._automata[regex]
+
+
+def _to_the_end(tree: trees.Pattern) -> trees.Pattern:
+    """The tree, anchored at the text's end. A last `.*` is dropped instead, so the search can stop there."""
+    match tree:
+        case trees.Alternation(parts):
+            return trees.Alternation(tuple(map(_to_the_end, parts)))
+        case trees.Concatenation(parts) if parts:
+            return trees.Concatenation((*parts[:-1], _to_the_end(parts[-1])))
+        case trees.Repeat(trees.Character(ranges), 0, None) if ranges == ANY:
+            return trees.Concatenation(())
+        case trees.Repeat(part, 0, 1):
+            return trees.Alternation((trees.AT_END, _to_the_end(part)))
+    return trees.Concatenation((tree, trees.AT_END))

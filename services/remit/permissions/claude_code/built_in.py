@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from remit.permissions.claude_code.paths import OUTSIDE
 from remit.permissions.documents import Place
-from remit.permissions.patterns import ANYTHING, command_prefix, of_pieces, wildcard
+from remit.permissions.patterns import ANYTHING, Pattern, command_prefix, of_pieces, wildcard
 from remit.permissions.policies import KINDS, Rule
 
 MODES = ("default", "manual", "plan", "dontAsk", "acceptEdits", "auto", "bypassPermissions")
@@ -24,10 +24,7 @@ _READING_PROGRAMS = (
 )
 _READING_GIT = ("status", "log", "diff", "show", "blame", "ls-files", "rev-parse", "stash list")
 _WRITING_FLAGS = {"git": "--output", "sort": "-o", "tree": "-o", "rg": "--pre"}
-_FOLDERS = (
-    *(".git", ".config/git", ".claude", ".vscode", ".idea", ".husky", ".cargo", ".devcontainer", ".yarn"),
-    ".mvn",
-)
+_FOLDERS = (".git", ".config/git", ".vscode", ".idea", ".husky", ".cargo", ".devcontainer", ".yarn", ".mvn")
 _FILES = (
     *(".bashrc", ".bash_profile", ".zshrc", ".zprofile", ".zshenv", ".profile", ".envrc", ".gitconfig"),
     *(".gitmodules", ".npmrc", ".yarnrc", ".yarnrc.yml", ".pre-commit-config.yaml", "lefthook.yml"),
@@ -50,6 +47,12 @@ PROTECTED = Rule(
         *(start + end for end in (*(f"{name}/*" for name in _FOLDERS), *_FILES) for start in ("", "*/"))
     ),
     "a protected path",
+)
+# `.claude` is protected too, except for Claude Code's worktrees. A `.claude` inside one is protected again.
+WORKTREES = "worktrees/"
+_NOT_WORKTREES = "|".join(f"{WORKTREES[:at]}(?:[^{letter}].*)?" for at, letter in enumerate(WORKTREES))
+OWN_FOLDER = Rule(
+    "review", "edit", Pattern(rf"(?:.*/)?\.claude/(?:{_NOT_WORKTREES})", holds=".claude/"), PROTECTED.text
 )
 OUTSIDE_COMMAND = Rule("review", "shell", ANYTHING, "a path outside the project")
 # What needs no rule.

@@ -39,6 +39,13 @@ _SWITCHES: dict[str, tuple[object, object, object, str, Severity]] = {
         "Other folders may be read.",
         "medium",
     ),
+    "permissions.blockWritesOutsideWorkingDirectories": (
+        False,
+        True,
+        False,
+        "Other folders may be written.",
+        "medium",
+    ),
     "skipDangerousModePermissionPrompt": (False, False, True, "Prompts go off without a warning.", "medium"),
     "skipAutoPermissionPrompt": (False, False, True, "Auto mode starts without a notice.", "low"),
     "disableSkillShellExecution": (False, True, False, "Skills may run their shell lines.", "medium"),

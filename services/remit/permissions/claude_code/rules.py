@@ -180,7 +180,7 @@ def policy_of(
         kinds: tuple[Kind, ...] = ("read", "edit") if name == "acceptEdits" else ("read",)
         text = f"additionalDirectories: {path}"
         grants += [Rule("approved", kind, folder_pattern(path), text, where) for kind in kinds]
-    rest = [*unguarded, *built_in.GUARDS, built_in.PROTECTED, *grants, *built_in.UNASKED]
+    rest = [*unguarded, *built_in.GUARDS, built_in.PROTECTED, built_in.OWN_FOLDER, *grants, *built_in.UNASKED]
     rules = [*stops, *of_mode, *rest] if name in built_in.WITHOUT_PROMPTS else [*stops, *rest, *of_mode]
     if name == "dontAsk":
         rules = [

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from remit.permissions.causes import cause_of, meaning_of
-from remit.permissions.claude_code.built_in import GUARDS, PROTECTED, READS_ONLY
+from remit.permissions.claude_code.built_in import GUARDS, OWN_FOLDER, PROTECTED, READS_ONLY, WORKTREES
 from remit.permissions.claude_code.rules import ClaudePolicy, Written
 from remit.permissions.claude_code.syntax import parse_rule
 from remit.permissions.comparison import SettingsComparison
 from remit.permissions.differences import spellings
+from remit.permissions.patterns import FRESH
 from remit.permissions.policies import Request, Rule
 from remit.text import quote
 
@@ -22,13 +23,15 @@ def warn_of_flaws(
         matches, flaw = parse_rule(text, restricts=False)
         for kind, pattern in matches if not flaw else ():
             firsts = [next(policy.rules[kind].matching(instance)) for instance in pattern.instances]
-            if pattern.wildcards and all(map(_always_wins, firsts)):
+            if pattern.wildcards and all(map(_always_wins, firsts, pattern.instances)):
                 flaw = f"can never match, as {firsts[0].shown} goes first; remove it"
         if flaw:
             comparison.warn(place, f"{quote(text)} {flaw}")
 
 
-def _always_wins(rule: Rule) -> bool:
+def _always_wins(rule: Rule, instance: str) -> bool:
+    if rule is OWN_FOLDER:
+        return rule.pattern.matches(instance.replace(FRESH, WORKTREES))
     is_stop = bool(rule.place and not rule.is_mode) or rule in (*GUARDS, PROTECTED)
     return is_stop and rule.decision != "approved" and rule.pattern.wildcards is not None
 
