@@ -76,14 +76,14 @@ def test_a_new_destructive_tool_is_in_sight_below_any_number_of_graver_entries(r
     causes = [replace(lead, tool=None, message=f"Cause {n}.", id=str(n)) for n in range(40)]
     crowded = replace(report, findings=causes + report.findings)
     for max_bytes in (60_000, 2000):
-        text = preview_markdown(crowded, max_bytes)
+        text = fitted_markdown(crowded, max_bytes)[0]
         assert "`wipe`" in first_screen(text) and "`note`" not in first_screen(text)
         assert len(first_screen(text).splitlines()) <= 25
 
 
 @pytest.mark.parametrize("max_bytes", [60_000, 4000, 1500, 1200])
 def test_the_list_adds_up_to_the_header_at_any_size(report, max_bytes):
-    text = preview_markdown(report, max_bytes, files_url="https://example.com/a/b/blob/c")
+    text = fitted_markdown(report, max_bytes, files_url="https://example.com/a/b/blob/c")[0]
     assert counted(text) == Counter(entry.severity for entry in entries_of(report))
     assert f"in {counted(text).total()} entries." in text.splitlines()[1]
     assert len(text.encode()) <= max_bytes
@@ -95,7 +95,7 @@ def test_new_tools_without_annotations_are_in_sight(max_bytes):
     base = [reader(n) for n in range(9)]
     added = [tool(name, "never") for name in ("wire_money", "dropTable")]
     report = preview(base, [*(reader(n, f"m{n}") for n in range(9)), *added], RULES)
-    text = first_screen(preview_markdown(report, max_bytes))
+    text = first_screen(fitted_markdown(report, max_bytes)[0])
     assert "`dropTable` is a new destructive tool" in text and "`wire_money` is a new tool" in text
 
 
@@ -134,7 +134,7 @@ def test_accepted_entries_come_last_and_the_first_screen_says_who_accepted_and_w
     report = accepting(report, "pay")
     ids = {name: [f.id for f in report.findings if f.tool == name] for name in ("pay", "read05")}
     review = Review(dict.fromkeys(ids["pay"], "@ann"), frozenset(ids["read05"]), frozenset("xy"))
-    title, _, _, said, first, *_ = (text := preview_markdown(report, review=review)).splitlines()
+    title, _, _, said, first, *_ = (text := fitted_markdown(report, review=review)[0]).splitlines()
     assert title.endswith("risk HIGH, MEDIUM still open")
     assert said == (
         "Accepted by `@ann`: 1 finding (1 high) about `pay`. "
@@ -152,7 +152,7 @@ def test_sub_agents_that_change_alike_are_one_entry_with_a_link():
         return [SourceFile(f"a (b)/.claude/agents/{n:02}.md", text) for n in range(16)]
 
     report = run_preview(PreviewJob(settings=AgentSettings(agents("Read"), agents("Read, Bash"))))
-    text = preview_markdown(report, files_url="https://example.com/blob/c")
+    text = fitted_markdown(report, files_url="https://example.com/blob/c")[0]
     [item] = (line for line in first_screen(text).splitlines() if line.startswith("- **"))
     assert "(https://example.com/blob/c/a%20%28b%29/.claude/agents/00.md?plain=1#L4)" in item
     assert "The same in 15 more places" in item

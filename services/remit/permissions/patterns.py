@@ -109,9 +109,9 @@ def command_prefix(*prefixes: str) -> Pattern:
     return of_pieces(*(pieces for prefix in prefixes for pieces in ((prefix,), (f"{prefix} ", ""))))
 
 
-def of_regex(regex: str, prefix: str = "") -> Pattern:
+def of_regex(regex: str) -> Pattern:
     """Raises `BadPatternError`."""
-    pattern = Pattern(regex, prefix)
+    pattern = Pattern(regex)
     pattern.compiled("")
     return pattern
 

@@ -84,7 +84,6 @@ def compare_list(
     restricts: bool = False,
     covers: Callable[[str, str], bool] = str.__eq__,
     kind: str = "reach_added",
-    severity: Severity | None = None,
     is_grave: Callable[[str], object] | None = None,
 ) -> None:
     """Reports each new item, such as a host, or with `restricts` each that is gone.
@@ -99,7 +98,7 @@ def compare_list(
             name, entry = quote(item.name), quote(item.value)
             message = f"{name} {'lost' if restricts else 'gained'} an entry. {effect.format(entry)}"
             step = f"Put {entry} back in {name}" if restricts else f"Remove {entry} from {name}"
-            rating = "high" if is_grave and is_grave(item.value) else severity
+            rating: Severity | None = "high" if is_grave and is_grave(item.value) else None
             place = item.place._replace(line=None) if restricts else item.place
             # What a lost entry exposes turns on the whole file: on the entries that are left, and on grants.
             cause = "" if restricts else cause_of(None, {item.name: item.value})

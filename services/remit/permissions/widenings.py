@@ -5,11 +5,9 @@ from remit.permissions.comparison import SettingsComparison
 from remit.permissions.differences import spellings
 from remit.permissions.documents import Place
 from remit.permissions.policies import Policy, Rule
-from remit.permissions.witnesses import Concern, PolicyChange, Witness, witnesses
+from remit.permissions.witnesses import Concern, PolicyChange, Witness
 from remit.text import quote
 from remit_schemas import limits
-
-__all__ = ["compare_policies", "witnesses"]
 
 _WAS = {"review": "was asked about", "denied": "was denied"}
 _NOW = {"approved": "now runs unasked", "review": "is now only asked about"}

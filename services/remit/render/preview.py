@@ -34,15 +34,8 @@ _TOOLS_IN_A_ROW = 10
 _FRAME_BYTES = 600
 
 
-def preview_markdown(
-    report: PreviewReport,
-    max_bytes: float = math.inf,
-    byline: str | None = None,
-    *,
-    review: Review | None = None,
-    files_url: str | None = None,
-) -> str:
-    return fitted_markdown(report, max_bytes, byline, review=review, files_url=files_url)[0]
+def preview_markdown(report: PreviewReport) -> str:
+    return fitted_markdown(report)[0]
 
 
 def fitted_markdown(

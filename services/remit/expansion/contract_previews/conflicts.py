@@ -11,7 +11,7 @@ from remit.permissions.documents import Place
 from remit.permissions.gravity import graver, rated
 from remit.permissions.policies import Kind, Policy, Request
 from remit.permissions.real_calls import REAL_CALLS
-from remit.permissions.widenings import witnesses
+from remit.permissions.witnesses import witnesses
 from remit_schemas.actions import Effect
 from remit_schemas.preview import DecidedScenario
 
