@@ -59,9 +59,9 @@ def measure(folder, calls=CALLS, rounds=ROUNDS):
         with Path("calls.jsonl").open("w") as file:
             file.writelines(json.dumps(shape(rng, n)) + "\n" for n in range(calls))
         released, current = by_turns(folder, lambda version: load(folder, version), rounds)
-        # It has the counts and the load's id.
-        (printed,) = {each.printed for each in released + current}
-        assert f"Added {calls:,} calls" in printed, printed
+        # The last line has the counts and the load's id. Those before it show progress.
+        results = {each.printed.rpartition("Added ")[2] for each in released + current}
+        assert [result.split()[0] for result in results] == [f"{calls:,}"], results
         times = ([each.seconds for each in side] for side in (released, current))
         yield from against_release(f"loading {calls:,} {shape.__name__} calls", *times, at_most=0.7)
         yield Figure("  the command's memory", max(r.command_megabytes for r in current), "MB", at_most=300)
