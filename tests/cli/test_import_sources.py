@@ -104,6 +104,12 @@ def test_only_the_first_imports_policies_are_remembered():
     assert list(stored("policy_id").values()) == ["careful", "once", "careful", "quick"]
 
 
+def test_a_policy_that_no_tool_gets_is_pointed_out():
+    assert "changed nothing" not in refresh([listed()], "--policy", "careful")
+    assert "`--policy` changed nothing" in refresh([listed()], "--policy", "quick")
+    assert list(stored("policy_id").values()) == ["careful"]
+
+
 def test_a_bad_schema_is_named_and_the_rest_is_imported():
     notes = refresh([listed("bad", inputSchema={"required": 1}), listed(inputSchema=[])])
     assert "Every call to `bad` is denied: its schema is not a usable JSON Schema at `required`" in notes

@@ -101,6 +101,8 @@ def import_tools(
     if check:
         raise typer.Exit(_report_drift(start, manifest, names))
     chosen = assign_policies(manifest, choices)
+    if choices and chosen == manifest:
+        notes.append("`--policy` changed nothing, as it is only for tools that have no `policy_id` yet.")
     manifest = assign_policies(chosen, defaults, leaving=tools_by_name(start))
     notes += _policy_notes(chosen, manifest)
     if output:
