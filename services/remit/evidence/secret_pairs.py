@@ -39,7 +39,7 @@ def secret_items(items: list[Any]) -> set[int]:
         # A flag may have no value.
         if not (name.startswith("-") and value.startswith("-") and type(items[position]) is str)
     }
-    return after_names | _in_command_line(words)
+    return after_names | secrets_in_command_line(words)
 
 
 def _names_the_next(name: str, position: int, length: int) -> bool:
@@ -49,7 +49,7 @@ def _names_the_next(name: str, position: int, length: int) -> bool:
     return "=" not in name and (length == 2 or (position % 2 == 1 and not name.islower()))
 
 
-def _in_command_line(words: list[str]) -> set[int]:
+def secrets_in_command_line(words: list[str]) -> set[int]:
     """Some flags, such as `-p`, mean a password only for certain programs."""
     plain = [_NOT_IN_A_WORD.sub("~", word) for word in words]
     starts = list(accumulate((len(word) + 1 for word in plain), initial=1))

@@ -20,7 +20,8 @@ _SINGLE_QUOTED = r"\$?'([^'\n]+)'"
 _DOUBLE_QUOTED = r'\\"([^"\\$`\n]+)\\"|"((?:[^"\\$`\n]|\\.|\$(?![\w{(]))+)'
 _BARE = r"((?:[^\s'\"`$;&|<>(){}\\]|\\[^\s'\"]|\$(?![A-Za-z_{(]))+)"
 _VALUE = f"(?:{_SINGLE_QUOTED}|{_DOUBLE_QUOTED}|{_BARE})"
-_SAME_COMMAND = r"[^\n;&|]{0,300}?"
+# A backslash continues a command on the next line.
+_SAME_COMMAND = r"(?:\\\r?\n|[^\n;&|]){0,300}?"
 
 _VARIABLE = r"(?-i:(?:TOKEN|SECRET|PASSWORD|_KEY|_PAT)(?:_(?!FILE|PATH|DIR|URL|NAME)[A-Z0-9]{1,20}){0,3})"
 _SECRET_ENDING = f"(?:{_NAME}|authorization|{_VARIABLE})"
@@ -58,6 +59,11 @@ _NAME_PARTS = ("pass", "pwd", "secret", "token", "credential", "auth", "cookie",
 _ASSIGNED_PART = rf"(?:{'|'.join(_NAME_PARTS)})[^ \n]* ?[:=]"
 _PART_OF_FLAG = rf"(?:-[^ \n]*|(?is:set.*))(?:{'|'.join(_NAME_PARTS)})"
 
+# Programs and subcommands whose `-p` is a password.
+_TAKE_PASSWORD = (
+    *("login", "sshpass", "mongo", "twine", "sqlcmd", "cqlsh", "cypher-shell"),
+    *("unlock-keychain", "create-keychain", "7z", "unrar"),
+)
 _NAME_ENDS = ("word", "wd", "phrase", "credentials", "authorization", "_id", "_pat")
 _VALUE_MEMBERS = ("value:", "value=", "value ", 'value"', "value'", "value\\")
 
@@ -124,9 +130,12 @@ _PATTERNS: list[tuple[tuple[str, ...] | str, str]] = [
     ),
     (("mysql", "mariadb"), rf"\b(?:mysql|mariadb){_SAME_COMMAND}\s(?-i:-p){_VALUE}"),
     (
-        ("login", "sshpass", "mongo", "twine", "sqlcmd"),
-        rf"\b(?:login|sshpass|mongo\w*|twine|sqlcmd)\b{_SAME_COMMAND}\s-p\s*{_VALUE}",
+        _TAKE_PASSWORD,
+        rf"\b(?:{'|'.join(_TAKE_PASSWORD)}|mongo\w+)\b{_SAME_COMMAND}"
+        rf"(?:\s-p\s*{_VALUE}|{_QUOTE}-p{_QUOTE},\s{{0,80}}+(?={_QUOTE}){_MEMBER_VALUE})",
     ),
+    # For these, a small `-p` is the port.
+    (("ipmitool", "mosquitto_"), rf"\b(?:ipmitool|mosquitto_){_SAME_COMMAND}\s(?-i:-P)\s*{_VALUE}"),
     (("redis-cli",), rf"redis-cli{_SAME_COMMAND}\s-a\s+{_VALUE}"),
     (("secret",), rf"\bsecret set\b{_SAME_COMMAND}\s(?:-b|--body)[ =]{_VALUE}|--secret-string[ =]{_VALUE}"),
     (

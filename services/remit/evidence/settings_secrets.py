@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from remit.evidence.secret_pairs import secret_items
+from remit.evidence.secret_pairs import secret_items, secrets_in_command_line
 from remit.evidence.secrets import is_secret_name
 from remit.evidence.settings_words import is_plain, secret_spans, value_spans
 from remit.formats.regexes import regex
@@ -26,6 +26,7 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "\r"}
 _NAME = regex(r"[\w.-]+")
 _VARIABLE = regex(r"[A-Z][A-Z0-9_]*")
 _NUMBER = regex(r"-?\d+(?:\.\d+)?")
+_PORT_OR_FLAG = regex(r"\d{1,5}\b|-")
 _YAML_LINE = regex(
     r"""(?m)^(?P<indent>[ \t-]*+)(?:["']?(?P<key>[\w.-]++)["']?:(?:[ \t]++|(?=\r?$)))?(?P<value>[^\r\n]*)"""
 )
@@ -70,6 +71,9 @@ class _Level:
     is_list: bool = False
     key: list[str] = field(default_factory=list)
     items: list[_Text] = field(default_factory=list)
+    # A server's `command` and `args`, which are one command line in whichever order they come.
+    command: _Text | None = None
+    arguments: list[_Text] = field(default_factory=list)
 
 
 def _text(token: re.Match[str], kind: str) -> _Text:
@@ -109,16 +113,24 @@ def _scan(text: str, tokens: re.Pattern[str], *, has_tables: bool = False) -> It
                 level.key = word.value.split(".") if word.is_bare else [word.value]
             elif not (word.is_bare and tokens is _JSON_IN_YAML):
                 level.items += [word] * level.is_list
+                level.command = word if level.key[-1:] == ["command"] else level.command
                 yield from _of_value(word, [*level.path, *level.key])
         elif token[0] in "[{(":
             levels.append(_Level([*level.path, *level.key][-2:], token[0] == "["))
         elif token[0] in "]})" and len(levels) > 1:
             yield from _of_items(levels.pop().items)
+            yield from _of_command(level)
+            if levels[-1].key[-1:] == ["args"]:
+                levels[-1].arguments += level.items
             if has_tables and len(levels) == 1 and not levels[0].key and level.items:
+                yield from _of_command(levels[0])
+                levels[0].command, levels[0].arguments = None, []
                 levels[0].path = level.items[-1].value.split(".")
         elif token[0] == "," or (token[0] == "\n" and tokens is not _JSON):
             level.key = []
-    yield from (secret for level in levels for secret in _of_items(level.items))
+    for level in levels:
+        yield from _of_items(level.items)
+        yield from _of_command(level)
 
 
 def _of_value(word: _Text, path: list[str]) -> Iterator[Secret]:
@@ -132,6 +144,17 @@ def _of_value(word: _Text, path: list[str]) -> Iterator[Secret]:
         yield from (word.secret(*span, name.lower()) for span in value_spans(word.value, name))
 
 
+def _of_command(level: _Level) -> Iterator[Secret]:
+    """The arguments that only the program's name shows to be secrets."""
+    if not (level.command and level.arguments):
+        return
+    words = [item.value for item in level.arguments]
+    with_program = secrets_in_command_line([level.command.value, *words])
+    for position in {at - 1 for at in with_program if at} - secrets_in_command_line(words):
+        item = level.arguments[position]
+        yield from (item.secret(*span) for span in value_spans(item.value, "secret"))
+
+
 def _of_items(items: list[_Text]) -> Iterator[Secret]:
     words = [item.value for item in items]
     # Without a flag it is no command line, but a list of rules or names.
@@ -139,6 +162,9 @@ def _of_items(items: list[_Text]) -> Iterator[Secret]:
         item = items[position]
         # After a variable's bare name, as in `-e API_TOKEN image`, comes the next argument.
         if "(" not in item.value and not _VARIABLE.fullmatch(words[position - 1]):
+            yield from (item.secret(*span) for span in value_spans(item.value, "secret"))
+    for user, flag, item in zip(words, words[2:], items[3:], strict=False):
+        if user in ("-u", "--user", "--username") and flag == "-p" and not _PORT_OR_FLAG.match(item.value):
             yield from (item.secret(*span) for span in value_spans(item.value, "secret"))
     for flag, item in zip(words, items[1:], strict=False):
         pair = re.match(r"([\w-]+)(?:=|: ?)", item.value)
