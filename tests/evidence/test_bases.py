@@ -118,6 +118,7 @@ def test_a_clone_of_one_branch_is_inconclusive(tmp_path):
     git("clone", "--single-branch", "--branch=work", task.repo, tmp_path / "one")
     receipt = task.receipt(repo=tmp_path / "one", folders=[], base=None, contract_ref=None)
     assert "lacks the default branch" in check(receipt, "change-range").message
+    assert "git remote set-head" in check(receipt, "change-range").message
 
 
 def test_on_the_default_branch_the_last_commit_is_judged():

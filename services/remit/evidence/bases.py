@@ -64,7 +64,8 @@ def default_base(repository: Repository, head: str, contract_revision: str | Non
         raise NoBaseError("Head has no history in common with the default branch; pass `--base`.")
     if default is None and not repository.branch_name(contract_revision or "") and repository.has_remote():
         raise NoBaseError(
-            "The clone lacks the default branch, where the change began; fetch it, or pass `--base`."
+            "The clone lacks the default branch, where the change began; fetch it, or pass `--base`. "
+            "If it is neither `main` nor `master`, run `git remote set-head origin --auto`."
         )
     return None
 

@@ -10,15 +10,11 @@ from remit.evidence.git_process import GitError as GitError
 from remit.evidence.git_process import name_text as name_text
 from remit.evidence.git_process import run_git as run_git
 from remit.evidence.git_process import start_git as start_git
+from remit.formats.default_names import DEFAULT_BRANCH_REFS
 from remit.formats.files import too_large
 from remit.text import quote
 from remit_schemas.problems import Problem
 
-_DEFAULT_BRANCHES = (
-    *(f"remotes/origin/{name}" for name in ("HEAD", "main", "master")),
-    "heads/main",
-    "heads/master",
-)
 SUBMODULE_MODE = b"160000"
 # Against one of them, head can seem to leave a file alone while the merge undoes what the other brought.
 SEVERAL_MERGE_BASES = (
@@ -123,7 +119,8 @@ class Repository:
         return next((name for name in names if name and name != "."), "origin")
 
     def default_branch(self) -> str | None:
-        return next(self.with_commits([f"refs/{branch}" for branch in _DEFAULT_BRANCHES]), None)
+        """Unlike the hook it makes no guess, as a clone in CI may have only the branch that it judges."""
+        return next(self.with_commits(DEFAULT_BRANCH_REFS), None)
 
     def fork_point(self) -> str:
         """The merge base of HEAD and the default branch."""

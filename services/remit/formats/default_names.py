@@ -10,6 +10,11 @@ TRACE_NAMES = (".remit/authority-trace.jsonl", ".ledgix/authority-trace.jsonl")
 CONTRACT_NAMES = (".remit/contract.json", ".agent-vigil-authority.json")
 EFFECTS_NAME = ".remit/effects.yaml"
 USUAL_DEFAULT_BRANCHES = ("main", "master")
+# The first of these that exists is the default branch.
+DEFAULT_BRANCH_REFS = (
+    "refs/remotes/origin/HEAD",
+    *(f"refs/{at}/{name}" for at in ("remotes/origin", "heads") for name in USUAL_DEFAULT_BRANCHES),
+)
 # One path segment, and short enough for the label `remit:TASK` to fit GitHub's 50 characters.
 TASK_NAME = regex(r"\A[A-Za-z0-9][A-Za-z0-9._-]{0,43}\Z")
 

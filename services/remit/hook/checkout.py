@@ -8,12 +8,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from remit.evidence.git_process import GitError, start_git
-from remit.formats.default_names import USUAL_DEFAULT_BRANCHES
+from remit.formats.default_names import DEFAULT_BRANCH_REFS, USUAL_DEFAULT_BRANCHES
 from remit_schemas.transcripts import AgentPaths
 
 _RARE_DEFAULTS = ("trunk", "develop", "development", "default")
 _REMOTE, _LOCAL = "refs/remotes/origin/", "refs/heads/"
-_REFS = (f"{_REMOTE}HEAD", *(at + name for at in (_REMOTE, _LOCAL) for name in USUAL_DEFAULT_BRANCHES))
 
 
 class Checkout(Struct, kw_only=True):
@@ -36,7 +35,7 @@ class Checkout(Struct, kw_only=True):
             directory = os.path.dirname(directory)
         folders = start_git(directory, "rev-parse", "--show-toplevel", "--git-common-dir")
         worktrees = start_git(directory, "worktree", "list", "--porcelain")
-        refs = _start_listing_refs(directory, *_REFS)
+        refs = _start_listing_refs(directory, *DEFAULT_BRANCH_REFS)
         try:
             root, git_folder = os.fsdecode(folders(b"")).splitlines()
         except GitError as error:
@@ -46,7 +45,7 @@ class Checkout(Struct, kw_only=True):
                 return None
             raise
         found = refs()
-        if stated := found.get(_REFS[0], "").removeprefix(_REMOTE):
+        if stated := found.get(f"{_REMOTE}HEAD", "").removeprefix(_REMOTE):
             names, default_refs = [stated], [_REMOTE + stated, _LOCAL + stated]
         else:
             names = [
