@@ -27,6 +27,7 @@ def cancel_on_disconnect(app: ASGIApp) -> ASGIApp:
                 await received.put(message)
             if not has_answered:  # The end of the answer counts as a disconnect too.
                 cancellation.reschedule(0)
+            await received.put(message)  # A streamed answer's route ends only on this.
 
         try:
             async with asyncio.timeout(None) as cancellation:
