@@ -6,6 +6,7 @@ run. Whatever could miss a notice stores those that are held first. Each is ackn
 
 import asyncio
 from collections import defaultdict
+from contextlib import suppress
 
 from remit.bus.delivery import Delivery
 from remit.reporting.service.tenants import Tenants
@@ -25,12 +26,19 @@ class Notices:
     async def record(self, delivery: Delivery, notice: RunQueued) -> None:
         """Returns once the notice is stored, or its run is complete."""
         tenant, held = notice.run.tenant, self._held[notice.run.tenant]
-        held.setdefault(notice.run.id, notice)
-        if len(held) < _HELD_AT_MOST:
-            delivery.end_turn()
-            await asyncio.sleep(_HOLD_SECONDS)
-        if notice.run.id in held:
-            await self.store(tenant)
+        if notice.run.id not in held:
+            held[notice.run.id] = notice
+            try:
+                if len(held) < _HELD_AT_MOST:
+                    delivery.end_turn()
+                    await asyncio.sleep(_HOLD_SECONDS)
+                if notice.run.id in held:
+                    await self.store(tenant)
+            finally:
+                is_left = held.pop(notice.run.id, None)
+            if not is_left:
+                return
+        await self._tenants.run(tenant, lambda store: store.record_queued([notice]))
 
     def state_of(self, tenant: str, run_id: str) -> RunState | None:
         """What the database would say of a run that only a held notice names."""
@@ -42,10 +50,12 @@ class Notices:
         self._held[tenant].pop(run_id, None)
 
     async def store(self, tenant: str) -> None:
+        """Never fails, as on a full disk, since reads must go on. Each notice that is left is tried alone."""
         if not (held := self._held.get(tenant)):
             return
         async with self._storing[tenant]:
-            if notices := list(held.values()):
-                await self._tenants.run(tenant, lambda store: store.record_queued(notices))
-            for notice in notices:
-                held.pop(notice.run.id, None)
+            with suppress(Exception):
+                if notices := list(held.values()):
+                    await self._tenants.run(tenant, lambda store: store.record_queued(notices))
+                for notice in notices:
+                    held.pop(notice.run.id, None)
