@@ -35,6 +35,29 @@ def test_a_slow_open_delays_no_other_tenant(store, monkeypatch):
     assert asyncio.run(run()) == "slow"
 
 
+def test_a_client_that_goes_while_the_store_opens_causes_no_second_opening(store, monkeypatch):
+    openings, client_has_gone = [], threading.Event()
+
+    def open_slowly(name):
+        openings.append(name)
+        assert client_has_gone.wait(30)
+        return store
+
+    async def run():
+        tenants = Tenants()
+        impatient = asyncio.create_task(tenants.run(TENANT, lambda _: None))
+        await asyncio.sleep(0)
+        impatient.cancel()
+        await asyncio.sleep(0)
+        client_has_gone.set()
+        await tenants.run(TENANT, lambda _: None)
+        return impatient.cancelled(), tenants.opened()
+
+    monkeypatch.setattr(tenants_module, "open_store", open_slowly)
+    assert asyncio.run(run()) == (True, [TENANT])
+    assert openings == [TENANT]
+
+
 @pytest.mark.parametrize(("most_stores", "memory"), [(1, 64 * limits.GIB), (16, 512 * limits.MIB)])
 def test_idle_stores_beyond_the_limit_are_closed_and_stay_settled_until_they_change(
     store, empty_database, monkeypatch, most_stores, memory

@@ -1,4 +1,4 @@
-"""Running a read in a thread, so that cancelling its task stops the database's work too."""
+"""Using a store in a thread. Cancelling the task stops a read, and waits for any other work."""
 
 import asyncio
 from collections.abc import Callable
@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 _LOW_PRIORITY = ThreadPoolExecutor(THREADS, initializer=lower_priority)
 
 
-async def stoppable(action: Callable[[Read], Result], *, is_bulk: bool) -> Result:
+async def stoppable(action: Callable[[Read], Result], *, is_bulk: bool = False) -> Result:
     """Ends only when the thread has. Bulk work gets the time that jobs and pages leave."""
     read = Read()
     work = asyncio.get_running_loop().run_in_executor(_LOW_PRIORITY if is_bulk else None, action, read)

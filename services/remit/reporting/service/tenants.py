@@ -10,13 +10,14 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import duckdb
 import structlog
 
 from remit import machine, settings
 from remit.reporting.service.chores import Chore, Slots
+from remit.reporting.service.reads import stoppable
 from remit.reporting.service.settling import settle_and_close, settled
 from remit.reporting.storage.database import merges_row_groups
 from remit.reporting.store import Store, open_store
@@ -72,10 +73,8 @@ class Tenants:
         try:
             async with tenant.lock:
                 if tenant.store is None:
-                    tenant.store = await asyncio.to_thread(open_store, name)
-                    tenant.writes_seen = tenant.store.writes if is_chore else None
-                    self._open[name] = tenant
-            yield tenant.store
+                    await self._open_store(name, is_chore)
+            yield cast(Store, tenant.store)
         finally:
             tenant.users -= 1
             if not is_chore:
@@ -84,6 +83,20 @@ class Tenants:
                 tenant.writes_seen = tenant.store.writes
                 for listener in self.on_change:
                     listener(name)
+
+    async def _open_store(self, name: str, is_chore: bool) -> None:
+        """Outlasts a cancellation. Opening may replace the file, and so lose a second store's writes."""
+        tenant = self._all[name]
+
+        def open_it(_: object) -> None:
+            tenant.store = open_store(name)
+
+        try:
+            await stoppable(open_it)
+        finally:
+            if tenant.store:
+                tenant.writes_seen = tenant.store.writes if is_chore else None
+                self._open[name] = tenant
 
     @asynccontextmanager
     async def unless_settled(self, name: str) -> AsyncIterator[Store | None]:
@@ -95,7 +108,7 @@ class Tenants:
 
     async def run(self, name: str, action: Callable[[Store], Result], *, is_chore: bool = False) -> Result:
         async with self.using(name, is_chore=is_chore) as store:
-            return await asyncio.to_thread(action, store)
+            return await stoppable(lambda _: action(store))
 
     async def close_idle(self, _: object) -> None:
         while True:
@@ -127,18 +140,23 @@ class Tenants:
 
     async def close(self) -> None:
         """Stops what still reads, and publishes what is left."""
-        await asyncio.gather(*map(self._close, self.opened()))
+        self.on_change.clear()  # or a chore would open a store again
+
+        async def close_one(name: str) -> None:
+            async with self._all[name].lock:  # It may be opening or closing.
+                await self._close(name)
+
+        await asyncio.gather(*map(close_one, list(self._all)))
 
     async def _close(self, name: str) -> None:
         tenant = self._all[name]
         store, tenant.store, tenant.is_large = tenant.store, None, False
         if store is None:
             return
+        self.closed_with_work.add(name)
         try:
-            if await asyncio.to_thread(settle_and_close, store, self.pack_changes.get(name, 0)):
+            if await stoppable(lambda _: settle_and_close(store, self.pack_changes.get(name, 0))):
                 self.closed_with_work.discard(name)
-            else:
-                self.closed_with_work.add(name)
         except Exception:  # The results are safe in the database, and the next opening tries again.
             log.exception("a store was closed with work left", tenant=name)
         finally:
