@@ -74,7 +74,7 @@ class Store:
         with self._health.watched("upkeep"):
             self._database = open_database(path)
         self._writer = self._database.cursor()
-        self._write_lock, self._reopening = threading.Lock(), threading.Lock()
+        self._write_lock, self._reopening, self._erasing = (threading.Lock() for _ in range(3))
         # While this number stays the same, so do the rows.
         self.writes = 0
         # A cache of small previews that have just ended, because their senders are about to ask for them.
@@ -239,14 +239,15 @@ class Store:
 
         Raises `DiskFullError`. The copy's size is not known beforehand, so only a user's request risks it.
         """
-        self._reopen_if_needed()
-        with self._write_lock, self._health.watched("upkeep"):
-            purges = counter(self._writer, "purges")
-            if purges == counter(self._writer, "purges_finished"):
-                return None
-        with suppress(DiskFullError):
-            if may_fill_disk or has_room(self._path, self._path.stat().st_size):
-                return self._rewrite(purges)
+        with self._erasing:  # or a chore would rewrite the file, and stop its readers, once more
+            self._reopen_if_needed()
+            with self._write_lock, self._health.watched("upkeep"):
+                purges = counter(self._writer, "purges")
+                if purges == counter(self._writer, "purges_finished"):
+                    return None
+            with suppress(DiskFullError):
+                if may_fill_disk or has_room(self._path, self._path.stat().st_size):
+                    return self._rewrite(purges)
         raise DiskFullError(
             f"the disk of {self._path.parent} is full, so purged rows are deleted but not yet erased; "
             "that follows once there is room for a copy of the database"

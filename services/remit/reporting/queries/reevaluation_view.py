@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, partial
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -80,6 +80,8 @@ class _Changes:
         self._db, self._run_number, self._result, self._focus = db, run_number, result, focus
         self._names = {key: name for key, name in names.items() if name.text is not None}
         self._is_recorded = focus.origin and focus.origin == "recorded"
+        # In Python 3.11, a `cached_property` has one lock for all instances, and so for all tenants.
+        self._groups = cache(partial(reevaluation_results.change_groups, db, run_number))
 
     def transitions(self, key: str | None = None, ignoring: str = "") -> list[Transition]:
         """The totals, or a breakdown. Unfiltered, they are the result's own, which count purged calls too."""
@@ -93,7 +95,7 @@ class _Changes:
         tests.pop(ignoring, None)
         if not tests:
             return _stored(self._result, key)
-        groups = [group for group in self._groups if all(test(group) for test in tests.values())]
+        groups = [group for group in self._groups() if all(test(group) for test in tests.values())]
         return reevaluation_results.breakdown(groups, attrgetter(key) if key else lambda _: None)
 
     def calls(self) -> tuple[Slice[ChangedCall], int]:
@@ -129,10 +131,6 @@ class _Changes:
 
     def _is_in_cell(self, change: ChangeGroup | Transition) -> bool:
         return self._focus.before in (None, change.before) and self._focus.after in (None, change.after)
-
-    @cached_property
-    def _groups(self) -> list[ChangeGroup]:
-        return reevaluation_results.change_groups(self._db, self._run_number)
 
 
 def _stored(result: Reevaluation, key: str | None) -> list[Transition]:
