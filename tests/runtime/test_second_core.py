@@ -12,8 +12,9 @@ from tests.support import REMIT
 
 # In a process of its own, since the tests' has threads.
 PREAMBLE = """
-import os, threading
+import os, signal, threading
 from remit.console import working
+from remit.runtime import second_core
 from remit.runtime.second_core import on_second_core
 """
 needs_two_cores = pytest.mark.skipif(
@@ -29,14 +30,18 @@ def count(items):
     with on_second_core(items) as received:
         return sum(1 for _ in received)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 parent = os.getpid()
 with working("Counting"):
     assert count("x" * n for n in range(2000) if os.getpid() != parent) == 2000
     assert threading.active_count() == 2
 assert count(1 / (120 - n) for n in range(200)) == 100
 assert count(n < 120 or os.kill(os.getpid(), 9) for n in range(200)) == 100
+assert count(n < 120 or os.kill(os.getpid(), signal.SIGINT) for n in range(200)) == 100
 with on_second_core(iter(int, 1)) as endless:
     assert next(endless) == 0
+second_core._SILENT_SECONDS = 0.05
+assert count(os.kill(os.getpid(), signal.SIGSTOP) for _ in range(9)) == 0
 threading.Thread(target=threading.Event().wait, daemon=True).start()
 assert count(range(10)) == 0
 os.wait()

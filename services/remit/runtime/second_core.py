@@ -1,13 +1,15 @@
 """Pure work done ahead by a forked child. The caller must be able to do without it."""
 
+import io
 import os
 import pickle
+import select
 import signal
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import IO, NoReturn, TypeVar
+from typing import IO, Any, NoReturn, TypeVar
 
 from remit import machine
 from remit.console import without_ticking
@@ -15,14 +17,16 @@ from remit.console import without_ticking
 T = TypeVar("T")
 
 _BATCH = 50
+# A child that is silent for so long may be stuck, so the caller goes on alone.
+_SILENT_SECONDS = 10
 
 
 @contextmanager
 def on_second_core(items: Iterable[T]) -> Iterator[Iterator[T]]:
-    """Yields the items as a child computes them. They end early if it fails, or cannot start."""
+    """Yields the items as a child computes them. They end early if it fails, hangs, or cannot start."""
     child = None
     reading, writing = os.pipe()
-    with os.fdopen(reading, "rb") as pipe:
+    with io.BufferedReader(_ImpatientPipe(reading)) as pipe:
         with without_ticking():
             with suppress(OSError):
                 child = os.fork() if _can_fork() else None
@@ -60,7 +64,16 @@ def _send(items: Iterator[T], pipe: int) -> NoReturn:
         os._exit(0)  # the parent's buffers and clean-ups are not the child's
 
 
+class _ImpatientPipe(io.FileIO):
+    def readinto(self, buffer: Any) -> int | None:
+        waiting = select.poll()
+        waiting.register(self, select.POLLIN)
+        if not waiting.poll(_SILENT_SECONDS * 1000):
+            raise TimeoutError
+        return super().readinto(buffer)
+
+
 def _received(pipe: IO[bytes]) -> Iterator[T]:
-    with suppress(EOFError, pickle.UnpicklingError):
+    with suppress(EOFError, TimeoutError, pickle.UnpicklingError):
         while True:
             yield from pickle.load(pipe)
