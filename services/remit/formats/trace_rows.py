@@ -137,15 +137,19 @@ def sighting_of(row: TraceRow, line: int, needs_time: bool) -> Sighting:
 
 def sightings_of(rows: list[TraceRow], lines: Iterable[int]) -> list[Sighting]:
     """`sighting_of` for many rows. Raises `BadRowError` for a bad time."""
-    return [
-        Sighting(
-            None if row.id is None else text_of(row.id),
-            None if row.timestamp is None else time_of(row),
-            None if row.session_id is None else text_of(row.session_id),
-            line,
-        )
-        for row, line in zip(rows, lines, strict=True)
-    ]
+    ids, sessions = _texts_of([row.id for row in rows]), _texts_of([row.session_id for row in rows])
+    times = [None if row.timestamp is None else time_of(row) for row in rows]
+    return list(map(Sighting, ids, times, sessions, lines))
+
+
+def _texts_of(values: list[Any]) -> list[str | None]:
+    """`text_of` for many values. Usually it would change none of them."""
+    if values.count(None) == len(values):
+        return values
+    with suppress(TypeError):
+        if "".join(values).isascii() and all(values) and max(map(len, values)) <= limits.LOGGED_ID_CHARACTERS:
+            return values
+    return list(map(text_of, values))
 
 
 def check_expectation(row: TraceRow) -> None:
