@@ -1,7 +1,9 @@
 """What is too long for memory gives the same JSON, and the same report, as what is held."""
 
 import json
+import os
 import random
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -9,7 +11,8 @@ import pytest
 from remit.errors import InputError
 from remit.formats import jobs, spools
 from remit.formats.run_states import decode_state
-from remit.formats.scratch import Scratch, as_bytes
+from remit.formats.scratch import Scratch, as_bytes, reader_of, scratch_file
+from remit.formats.traces import read_trace
 from remit.render.preview import preview_markdown
 from remit.reporting.storage import preview_tables, scenario_calls
 from remit.reporting.store import Store
@@ -71,6 +74,28 @@ def test_a_bad_text_gets_the_same_error_in_a_long_job(monkeypatch, text):
     expected = error()
     hold_little(monkeypatch)
     assert error() == expected
+
+
+def test_short_traces_share_one_file_once_they_are_long_together(monkeypatch):
+    made = traced_job()
+    made.traces = [source(str(n), line + "\n") for n, line in enumerate(made.traces[0].text.split("\n")[:-1])]
+    sent, (held, _) = msgspec.json.encode(made), chain_preview(RUN, made, has_real_tools=True)
+    hold_little(monkeypatch)
+    open_files, texts = len(list(Path("/dev/fd").iterdir())), Scratch()
+    made.traces = [read_trace(f.name, reader_of(f.text.encode()), texts).source for f in made.traces]
+    decoded = jobs.decode_job(sent, PreviewJob)
+    assert len(list(Path("/dev/fd").iterdir())) <= open_files + 2
+    assert as_bytes(spools.encode(decoded)) == sent
+    for each in (made, decoded):
+        assert 0 < sum(len(file.text) for file in each.traces if isinstance(file.text, str)) <= 500
+        spooled, _ = chain_preview(RUN, each, has_real_tools=True)
+        assert as_bytes(spools.encode(spooled)).replace(b"\n", b"") == msgspec.json.encode(held)
+
+
+def test_a_temporary_file_is_private_and_has_no_name():
+    with scratch_file() as file:
+        found = os.fstat(file.fileno())
+    assert (found.st_nlink, found.st_mode & 0o077) == (0, 0)
 
 
 def test_a_report_is_the_same_from_disk_and_from_storage(monkeypatch, tmp_path):

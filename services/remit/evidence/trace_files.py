@@ -13,6 +13,7 @@ from remit.formats.files import display_name, opened
 from remit.formats.logs.reading import OWN_FORMAT
 from remit.formats.logs.recognition import is_surely_a_log
 from remit.formats.logs.records import Record, read_records
+from remit.formats.scratch import Scratch
 from remit.formats.traces import read_trace
 from remit.text import plural, quote
 from remit.transcripts.reading import read_transcripts
@@ -23,14 +24,14 @@ from remit_schemas.preview import PreviewJob, TranscriptTrace
 from remit_schemas.transcripts import OtherTool, Transcript
 
 
-def add_trace(job: PreviewJob, path: Path, name: str, *, is_default: bool) -> None:
+def add_trace(job: PreviewJob, path: Path, name: str, texts: Scratch, *, is_default: bool) -> None:
     """The default trace may be empty, as a team may commit it before it has any call. Raises `InputError`."""
     # Any call counts here. As a log, a transcript's shell and file calls would travel unmasked.
     transcript = read_transcripts([path]) if _is_transcript(path) else None
     if not (transcript and transcript.calls):
         try:
             with opened(path) as stream:
-                trace = read_trace(name, stream, may_be_empty=is_default)
+                trace = read_trace(name, stream, texts, may_be_empty=is_default)
         except InputError:
             if not transcript:
                 raise

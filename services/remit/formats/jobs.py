@@ -10,7 +10,7 @@ import msgspec
 
 from remit.errors import InputError
 from remit.formats.json_text import shape_problem
-from remit.formats.scratch import Body
+from remit.formats.scratch import Body, Scratch
 from remit.formats.spools import encode, json_pieces, long_text
 from remit_schemas import limits
 from remit_schemas.bulk import ReevaluationJob
@@ -58,10 +58,10 @@ def decode_job(body: bytes, kind: type[Job]) -> Job:
 
 
 def _with_long_traces(body: bytes) -> PreviewJob | None:
-    """Never holds the text of a long trace. None if the job is bad, which the usual way then explains."""
+    """Never holds the text of long traces. None if the job is bad, which the usual way then explains."""
     try:
-        job = msgspec.json.decode(body, type=_JobWithRawTraces)
-        traces = [SourceFile(file.name, long_text(_unescaped(memoryview(file.text)))) for file in job.traces]
+        job, texts = msgspec.json.decode(body, type=_JobWithRawTraces), Scratch()
+        traces = [SourceFile(f.name, long_text(_unescaped(memoryview(f.text)), texts)) for f in job.traces]
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return None
     members: dict[str, Any] = msgspec.structs.asdict(job) | {"traces": traces}

@@ -79,6 +79,20 @@ class Scratch:
         """Plain bytes, if they are few."""
         return bytes(self._held) if self._file is None else self
 
+    def since(self, start: int) -> "Body":
+        """As `body`, for what was written from `start` until now."""
+        return bytes(self._held[start:]) if self._file is None else _Stretch(self, start)
+
+
+class _Stretch(Scratch):
+    """Only for reading. It shares the file of the whole, so that many need no more open files than one."""
+
+    def __init__(self, whole: Scratch, start: int) -> None:
+        self._whole, self._start, self._size = whole, start, len(whole) - start
+
+    def part(self, start: int, size: int) -> bytes:
+        return self._whole.part(self._start + start, max(min(size, self._size - start), 0))
+
 
 Body = bytes | Scratch
 

@@ -97,9 +97,15 @@ def collected(kind: type[Item], items: Iterable[Item]) -> Sequence[Item]:
     return collector.result()
 
 
-def long_text(pieces: Iterable[bytes]) -> str:
-    """The text of these pieces of UTF-8. A long one is a `Scratch` in disguise; `text_bytes` takes both."""
-    body = Scratch(pieces).body()
+def long_text(pieces: Iterable[bytes], texts: Scratch) -> str:
+    """The text of these pieces of UTF-8, which are added to the other `texts` of its job.
+
+    Once those are long together, it is a `Scratch` in disguise; `text_bytes` takes both.
+    """
+    start = len(texts)
+    for piece in pieces:
+        texts.write(piece)
+    body = texts.since(start)
     return body.decode() if isinstance(body, bytes) else cast(str, body)
 
 

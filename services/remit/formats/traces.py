@@ -52,16 +52,17 @@ def parse_traces(sources: list[SourceFile]) -> tuple[Sequence[Scenario], list[st
     return scenarios.result(), warnings
 
 
-def read_trace(name: str, stream: io.BufferedReader, *, may_be_empty: bool = False) -> Trace:
+def read_trace(name: str, stream: io.BufferedReader, texts: Scratch, *, may_be_empty: bool = False) -> Trace:
     """A log becomes rows, so that its prompts and the output of its tools stay on this machine."""
     if _starts_with_a_row(stream):
         pieces = _limited(iter(partial(stream.read, limits.MIB), b""), too_large(name, limits.TRACE_BYTES))
-        texts = codecs.iterdecode(pieces, "utf-8-sig", "backslashreplace")  # as `decode_rows` does
-        return Trace(SourceFile(name, long_text(map(str.encode, texts))), OWN_FORMAT, None, [])
+        decoded = codecs.iterdecode(pieces, "utf-8-sig", "backslashreplace")  # as `decode_rows` does
+        return Trace(SourceFile(name, long_text(map(str.encode, decoded), texts)), OWN_FORMAT, None, [])
     cause = f"has calls over the limit of {size_text(limits.TRACE_BYTES)}; load it with `remit traces add`"
     with closing(scratch_database(on_disk=True)) as db:
         log = Log(name, db)
-        text = long_text(_limited(map(_row, _scenarios(log, stream)), InputError(Problem(name, cause))))
+        rows = map(_row, _scenarios(log, stream))
+        text = long_text(_limited(rows, InputError(Problem(name, cause))), texts)
     if not log.count and not (may_be_empty and log.is_empty):
         raise log.no_calls()
     return Trace(SourceFile(name, text), log.format, log.count, _warnings(log))

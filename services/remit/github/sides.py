@@ -12,6 +12,7 @@ from remit.errors import InputError
 from remit.formats.default_names import MANIFEST_NAMES, RULES_NAMES, TRACE_NAMES
 from remit.formats.files import decode_source, display_name, read_bytes
 from remit.formats.manifest import parse_manifest
+from remit.formats.scratch import Scratch
 from remit.github.api import GitHub
 from remit.github.commits import preview_base
 from remit.github.event import Context
@@ -181,6 +182,7 @@ class SideReader:
         return source
 
     def _add_traces(self, job: PreviewJob, named: list[str]) -> None:
+        texts = Scratch()
         for path in [path for each in named for path in self._named(each)] or TRACE_NAMES:
             data = self._in_change(path, limits.TRACE_BYTES)
             if data is None:
@@ -190,7 +192,7 @@ class SideReader:
             # Read from a copy: the content may come from the API, and no neighbouring file may be read.
             with TemporaryDirectory() as folder:
                 (copy := Path(folder, Path(path).name)).write_bytes(data)
-                add_calls(job, copy, display_name(Path(path)), is_default=not named)
+                add_calls(job, copy, display_name(Path(path)), texts, is_default=not named)
             if not named:
                 break
 

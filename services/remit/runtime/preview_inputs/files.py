@@ -8,6 +8,7 @@ from remit.evidence.git import GitError, Repository
 from remit.evidence.preview_files import default_manifest, default_rules, find_default, path_from_root
 from remit.formats.default_names import MANIFEST_NAMES, RULES_NAMES, TRACE_NAMES
 from remit.formats.files import decode_source, display_name, read_source
+from remit.formats.scratch import Scratch
 from remit.permissions.modules import is_contract_file
 from remit.runtime.preview_inputs.git_trees import CommitTree, WorkTree
 from remit.runtime.preview_inputs.settings_names import as_settings
@@ -31,12 +32,12 @@ def _pack(path: Path | None) -> SourceFile | None:
     return read_source(path, limits.RULE_PACK_BYTES) if path else None
 
 
-def add_calls(job: PreviewJob, path: Path, name: str, *, is_default: bool) -> None:
-    """Of a transcript, the shell and file calls go along only if settings change."""
+def add_calls(job: PreviewJob, path: Path, name: str, texts: Scratch, *, is_default: bool) -> None:
+    """Of a transcript, the shell and file calls go along only if settings change. A job has one `texts`."""
     earlier = len(job.transcripts)
     from remit.evidence.trace_files import add_trace  # noqa: PLC0415  # start-up time
 
-    add_trace(job, path, name, is_default=is_default)
+    add_trace(job, path, name, texts, is_default=is_default)
     if job.transcripts[earlier:] and job.settings and job.settings.is_changed():
         from remit.runtime.preview_inputs import past_runs  # noqa: PLC0415  # start-up time
 
@@ -87,8 +88,9 @@ class PreviewFiles:
         job.manifest_path, job.rules_path = (
             path_from_root(Path(file.name)) if file else None for file in (job.head_manifest, job.head_rules)
         )
+        texts = Scratch()
         for path in self.traces or filter(None, [find_default(TRACE_NAMES)]):
-            add_calls(job, path, display_name(path), is_default=not self.traces)
+            add_calls(job, path, display_name(path), texts, is_default=not self.traces)
         if with_past_runs and job.base_sha and not self.traces and job.settings and job.settings.is_changed():
             from remit.runtime.preview_inputs import past_runs  # noqa: PLC0415  # start-up time
 
