@@ -6,7 +6,8 @@ import pytest
 from remit.bus.aside import on_body
 from remit.bus.connection import connect
 from remit.bus.dead_letters import list_dead_letters
-from remit.errors import InputError
+from remit.disk import DiskFullError
+from remit.errors import InputError, UnavailableError
 from remit.formats.jobs import decode_job
 from remit_schemas import limits
 from remit_schemas.preview import PreviewJob
@@ -70,6 +71,15 @@ def die(_):
     os._exit(9)
 
 
+def fail_to_store():
+    raise UnavailableError("a temporary file cannot be written")
+
+
+class TooLargeForTheDisk:
+    def __reduce__(self):
+        return fail_to_store, ()
+
+
 @pytest.mark.slow
 def test_a_large_body_is_worked_on_in_another_process(monkeypatch, pytestconfig):
     monkeypatch.setattr(limits, "LARGE_BODY_BYTES", 4)
@@ -82,3 +92,5 @@ def test_a_large_body_is_worked_on_in_another_process(monkeypatch, pytestconfig)
     assert [problem.file for problem in raised.value.problems] == ["job"]
     with pytest.raises(RuntimeError, match="ended with status 9"):
         asyncio.run(on_body(die, b"12345"))
+    with pytest.raises(DiskFullError):
+        asyncio.run(on_body(max, b"12345", TooLargeForTheDisk()))

@@ -18,6 +18,8 @@ from contextlib import suppress
 from itertools import chain
 from typing import IO, Any, TypeVar, TypeVarTuple, cast
 
+from remit.disk import full_disk
+from remit.errors import UnavailableError
 from remit.formats.scratch import Body, Scratch
 from remit_schemas import limits
 
@@ -28,6 +30,8 @@ Given = TypeVar("Given", bound=Body)
 # Decoding this much takes less time than handing it to a thread.
 SMALL_BYTES = 64 * limits.KIB
 _LOW_PRIORITY = 10
+# The status of a child that could not store what it was sent.
+_NO_ROOM = os.EX_IOERR
 # Threads start only when all others are busy, so this is a ceiling that no one tenant can reach.
 THREADS = 256
 # A thread that wants the interpreter's lock waits this long, and one job wants it hundreds of times.
@@ -81,6 +85,8 @@ def _exchange(child: subprocess.Popen[bytes], call: tuple[Any, ...]) -> tuple[An
         pickle.dump(gc.get_threshold(), requests)
         _send(call, requests)
         return cast(tuple[Any, Exception | None], _receive(replies))
+    if child.returncode == _NO_ROOM:
+        raise full_disk("the temporary files")
     raise RuntimeError(f"the process for a large job ended with status {child.returncode}; check the memory")
 
 
@@ -133,6 +139,8 @@ def _serve() -> None:
         work, *arguments = _receive(sys.stdin.buffer)
     except (EOFError, pickle.UnpicklingError):
         return  # the parent has died
+    except UnavailableError:  # The parent is still writing, and would read no reply.
+        os._exit(_NO_ROOM)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     reply: tuple[Any, Exception | None]
     try:
