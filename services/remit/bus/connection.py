@@ -130,11 +130,11 @@ class Bus:
         stored = await with_retries(lambda: self.stored_subjects(f"KV_{bucket}"))
         return [subject.removeprefix(f"$KV.{bucket}.") for subject in stored]
 
-    async def stored_subjects(self, stream: str) -> dict[str, int]:
+    async def stored_subjects(self, stream: str, pattern: str = ">") -> dict[str, int]:
         """The number of messages on each subject. `stream_info` gives only the first page, of 100,000."""
         found: dict[str, int] = {}
         while True:
-            request = msgspec.json.encode({"subjects_filter": ">", "offset": len(found)})
+            request = msgspec.json.encode({"subjects_filter": pattern, "offset": len(found)})
             info = await self.js._api_request(f"{api.DEFAULT_PREFIX}.STREAM.INFO.{stream}", request)
             known = len(found)
             found |= info["state"].get("subjects") or {}

@@ -85,7 +85,7 @@ class Turns:
             return
         served = set(self._in_hand)
         with suppress(*BROKER_ERRORS):
-            stored = (await delivery.bus.js.stream_info(queue.stream, queue.subject)).state.subjects or {}
+            stored = await delivery.bus.stored_subjects(queue.stream, queue.subject)
             self._stored = {subjects.tenant_of(subject): count for subject, count in stored.items()}
             self._unserved = self._stored.keys() - served
 

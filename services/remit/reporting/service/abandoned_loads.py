@@ -44,7 +44,7 @@ async def end_abandoned_loads(bus: Bus, store: Store, now: datetime) -> None:
     if not await asyncio.to_thread(idle_loads):
         return
     lane = subjects.work(store.tenant, "reporting", "load")
-    if (await bus.js.stream_info(subjects.WORK_STREAM, lane)).state.subjects:
+    if await bus.stored_subjects(subjects.WORK_STREAM, lane):
         return  # The missing parts may be among those that wait.
     # Asked again, since a part leaves the queue only after it is stored.
     for run_id in await asyncio.to_thread(idle_loads):
