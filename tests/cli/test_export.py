@@ -1,11 +1,15 @@
 """`remit export` and the analysts' catalog, without a stack."""
 
+import os
+import signal
+import threading
 from pathlib import Path
 
 import duckdb
 import pytest
 
 from remit import settings
+from remit.reporting.store import open_store
 from tests.reporting.analytics.analyst import shapes
 from tests.support import remit, write
 
@@ -25,6 +29,18 @@ def test_without_a_stack_saved_runs_are_published_and_exported():
     remit("export", path, "--force")
     assert rows(path, "SELECT passed, failed FROM verdicts_by_agent") == [(1, 1)]
     assert "own databases" in remit("export", settings.database_path("local"), "--force", status=2).stderr
+
+
+def test_ctrl_c_during_a_query_is_no_crash(monkeypatch):
+    def slow_export(store, _since):
+        with store.reading(None) as db:
+            threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+            db.execute("SELECT sum(hash(a.range + b.range)) FROM range(1000000) a, range(1000000) b")
+
+    with open_store("local"):
+        monkeypatch.setattr("remit.runtime.file_results.open_export", slow_export)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    assert remit("export", "a.duckdb", status=130).stderr == "Interrupted. No file was written.\n"
 
 
 @pytest.mark.parametrize(

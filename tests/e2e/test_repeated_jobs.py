@@ -64,6 +64,8 @@ def test_every_pair_of_routes_gives_the_same_runs_and_refusals(stack, tenant):
     ids = sorted(run_id_for(tenant, key) for key in keys)
     stored = stack.sql(tenant, f"SELECT run_id, repository FROM previews WHERE run_id IN {ids} ORDER BY 1")
     assert stored == [{"run_id": id_, "repository": "a/b"} for id_ in ids]
+    with pytest.raises(APIError, match="409"):  # As over HTTP, the case of the header's name does not matter.
+        publish(url, tenant, {"idempotency-key": keys[0]}, OTHER)
     assert over_http("k" * 257, JOB) == to_intake("k" * 257, JOB) == 400
 
 

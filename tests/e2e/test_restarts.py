@@ -17,7 +17,7 @@ from remit_schemas import limits
 from remit_schemas.bulk import LoadPart, RecordedCall
 from tests.e2e.relay import relay
 from tests.pack_owner import TOOLS, Owner, limit_pack, lines, refund
-from tests.support import write
+from tests.support import remit, write
 
 ADD = ("traces", "add", "calls.jsonl", "--manifest", "tools.json")
 REEVALUATE = ("reevaluate", "--rules", "500.json")
@@ -92,6 +92,14 @@ def test_a_command_that_is_stopped_or_gives_up_says_how_to_go_on(stack, owner, m
     for number in (signal.SIGTERM, None):
         command = advised(cut_short(REEVALUATE, "GET /v1/runs/", number))
         assert "rejected" in owner.run(*command).stdout
+
+
+def test_ctrl_c_while_a_stack_starts_says_that_nothing_happened(monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("remit.runtime.local_stack.LocalStack._start", interrupt)
+    assert remit("runs", "cancel", "abc", status=130).stderr == "Interrupted. Nothing was changed.\n"
 
 
 def test_a_late_part_neither_revives_a_cancelled_load_nor_joins_the_next_attempt(stack, owner):

@@ -10,7 +10,7 @@ from nats.js.errors import APIError, NotFoundError
 
 from remit.bus.connection import Bus
 from remit.bus.outages import with_retries
-from remit.bus.topology import MESSAGE_ID_HEADER, Queue, worker_and_lane
+from remit.bus.topology import MESSAGE_ID_HEADER, Queue, sent_key, worker_and_lane
 from remit.errors import UnavailableError
 from remit_schemas import limits, subjects
 
@@ -81,9 +81,11 @@ async def redeliver_skipped(bus: Bus, queue: Queue) -> None:
             continue
         headers = dict(message.headers or {})
         first_id = headers.get(MESSAGE_ID_HEADER, "")
-        if queue.worker == "ingest" and not headers.setdefault(subjects.SUBMISSION_KEY_HEADER, first_id):
-            await _renew(bus, queue)  # A job without a key is known by its place in the stream.
-            return
+        if queue.worker == "ingest":
+            if not (key := sent_key(headers)):
+                await _renew(bus, queue)  # A job without a key is known by its place in the stream.
+                return
+            headers[subjects.SUBMISSION_KEY_HEADER] = key
         # It moves to the end, since a new consumer of nats-server 2.9 could skip it too.
         headers[MESSAGE_ID_HEADER] = f"{first_id}.{message.seq}.{message.time}"
         await bus.js.publish(message.subject, message.data or b"", headers=headers)

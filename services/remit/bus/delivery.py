@@ -20,7 +20,7 @@ from nats.js.kv import KeyValue
 from remit.bus.connection import BROKER_ERRORS, Bus, PayloadDeletedError
 from remit.bus.metrics import DURATION_BUCKETS
 from remit.bus.outages import as_full_disk, is_outage, with_retries
-from remit.bus.topology import MESSAGE_ID_HEADER, Queue, is_id_of
+from remit.bus.topology import MESSAGE_ID_HEADER, Queue, is_id_of, sent_key
 from remit.errors import InputError, UnavailableError
 from remit.text import printable, shorten
 from remit_schemas import limits, subjects
@@ -57,8 +57,7 @@ class Delivery:
     def submission_key(self) -> str:
         """A job that was published without a key is identified by its position in the stream."""
         stored = self.message.metadata
-        key = self.headers.get(subjects.SUBMISSION_KEY_HEADER) or self.headers.get(MESSAGE_ID_HEADER)
-        return key or f"{stored.sequence.stream}@{stored.timestamp.isoformat()}"
+        return sent_key(self.headers) or f"{stored.sequence.stream}@{stored.timestamp.isoformat()}"
 
     @cached_property
     def run(self) -> Run:

@@ -20,7 +20,7 @@ from remit.bus.keys import PUBLISHED_KINDS, find_key
 from remit.bus.outages import as_full_disk
 from remit.bus.runs import KeyReusedError, checked_key, submit
 from remit.bus.service_options import service_options
-from remit.bus.topology import MESSAGE_ID_HEADER
+from remit.bus.topology import sent_key
 from remit.errors import InputError, UnavailableError, usage_error
 from remit_schemas import limits, subjects
 from remit_schemas.runs import RunKind
@@ -95,8 +95,7 @@ async def _store(bus: Bus, tenant: str, kind: RunKind, message: Msg) -> str:
     headers = message.headers or {}
     if subjects.OBJECT_HEADER in headers:
         raise usage_error("this credential reaches no objects; send a job that is too large over HTTP")
-    key = checked_key(headers.get(subjects.SUBMISSION_KEY_HEADER) or headers.get(MESSAGE_ID_HEADER))
-    return await submit(bus, tenant, kind, message.data, key)
+    return await submit(bus, tenant, kind, message.data, checked_key(sent_key(headers)))
 
 
 def _refusal(code: int, description: str) -> dict[str, Any]:

@@ -112,6 +112,13 @@ def envelope(message: messages.RunMessage) -> Envelope:
     return Envelope(subject_of(message), encode(message), headers)
 
 
+def sent_key(headers: dict[str, str]) -> str | None:
+    """A published job's idempotency key. The header's name may have any case, as over HTTP."""
+    name = subjects.SUBMISSION_KEY_HEADER.lower()
+    keys = (value for header, value in headers.items() if header.lower() == name and value)
+    return headers.get(subjects.SUBMISSION_KEY_HEADER) or next(keys, None) or headers.get(MESSAGE_ID_HEADER)
+
+
 def is_id_of(message_type: type[messages.RunMessage], identifier: str) -> bool:
     """Whether `message_id` made the identifier for a message of this type."""
     return f".{message_type.__name__}." in identifier

@@ -19,7 +19,7 @@ from remit.runtime.api import Api
 from remit.runtime.local_bus import while_connected
 from remit.runtime.local_results import choose_tenant
 from remit.runtime.local_stack import LocalStack
-from remit.runtime.waiting import sigterm_raised
+from remit.runtime.waiting import if_cut_short, sigterm_raised
 from remit.web.api import API
 from remit.web.errors import error_response
 from remit_schemas.keys import ApiKey
@@ -100,7 +100,8 @@ def local_api(tenant: str | None, *, needs_results: bool) -> Iterator[Api]:
     # What the routes log is for a server's operator, and would mix with the command's output.
     structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
     with sigterm_raised(), closing(LocalStack()) as stack:
-        stack.broker_url()
+        with if_cut_short("Nothing was changed."):
+            stack.broker_url()
         transport = _InProcessTransport(stack, operator)
         with closing(
             httpx.Client(transport=transport, base_url="http://localhost", trust_env=False)
