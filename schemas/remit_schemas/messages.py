@@ -251,7 +251,10 @@ class PackedChunks(RunMessage):
 
 
 class ChunkDecided(RunMessage):
-    """Evaluation to reporting. A change is a call's id, and where in `outcomes` before and after are."""
+    """Evaluation to reporting. A group says where in `outcomes` before and after are, and lists calls' ids.
+
+    A `CallChunk` is answered as in Remit 0.1, with `changes`: for each call, its id and those two positions.
+    """
 
     index: int
     outcomes: list[Outcome]
@@ -260,10 +263,15 @@ class ChunkDecided(RunMessage):
     policy_ids: dict[int, str | None] = {}
     # The other chunks that this answers.
     other_indexes: list[int] = []
+    groups: list[tuple[int, int, list[int]]] = []
 
     @property
     def indexes(self) -> list[int]:
         return [self.index, *self.other_indexes]
+
+    @property
+    def changed(self) -> int:
+        return len(self.changes) + sum(len(ids) for _, _, ids in self.groups)
 
 
 class PacksToProve(RunMessage):

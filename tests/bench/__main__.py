@@ -14,7 +14,7 @@ from tests.support import ROOT
 
 PARTS = (
     *("evaluator", "previews", "settings", "prover", "reconciliation", "hook"),
-    *("bulk", "tenants", "loads", "logs", "traces", "analytics", "dashboard", "commands"),
+    *("bulk", "bulk-large", "tenants", "loads", "logs", "traces", "analytics", "dashboard", "commands"),
 )
 
 # An installed Remit is compiled. So is this one, even where Python is told to write no bytecode.

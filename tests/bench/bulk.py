@@ -1,4 +1,4 @@
-"""Re-evaluating a million stored calls against Remit 0.1, where the CPU time goes, and ten million."""
+"""Re-evaluating a million stored calls against Remit 0.1, and where the CPU time goes."""
 
 import os
 import time
@@ -88,9 +88,10 @@ def reevaluate(home, version, workload):
         taken, processes = time.perf_counter() - start, cpu_by_process(pids) - before
         parts = {LOOP: cpu_seconds(pids["reporting"], pids["reporting"]) - loop}
         megabytes = max(map(peak_megabytes, pids.values()))
-    for line in stack.logs():  # the last one is this run's
-        if line["event"] == "chunks done":
-            parts |= {WRITER: line["storing_cpu_seconds"], READERS: line["reading_cpu_seconds"]}
+    # The writer also stores the plan, the proofs and the result.
+    lines = [line for line in stack.logs() if line.get("run_id") == state["run_id"]]
+    for part, member in ((WRITER, "storing_cpu_seconds"), (READERS, "reading_cpu_seconds")):
+        parts[part] = sum(line.get(member, 0) for line in lines)
     return Round(taken, processes, parts, megabytes, state["reevaluation"])
 
 
@@ -102,12 +103,12 @@ def division(rounds):
         yield Figure(f"  CPU of {name}", processes[name], "s")
         if name == "reporting":
             yield from (Figure(f"    {part}", seconds, "s") for part, seconds in parts.items())
+    yield Figure("  the most memory of any process", max(r.megabytes for r in rounds), "MB", at_most=600)
     workers = processes["evaluation"] / max(parts[LOOP], parts[WRITER], processes["nats-server"])
     yield Figure("  evaluation against the busiest of loop, writer and broker", workers, "x", at_least=8)
 
 
 def compare(folder, workload, count):
-    """Yields the figures, and returns the work tree's seconds."""
     homes = {version: folder / f"{workload.name}-{version.name}" for version in versions(folder)}
     for version, home in homes.items():
         load(home, version, workload, count)
@@ -121,18 +122,15 @@ def compare(folder, workload, count):
     times = [[each.seconds for each in rounds] for rounds in (released, current)]
     yield from against_release(name, *times, at_most=0.5)
     yield from division(current)
-    yield Figure("  the most memory of any process", max(r.megabytes for r in current), "MB", at_most=600)
-    return median(times[1])
 
 
 def measure(folder, count=CALLS):
-    seconds = yield from compare(folder, payments(), count)
-    for workload in filter(None, (mixed(), airline())):
+    for workload in filter(None, (payments(), mixed(), airline())):
         yield from compare(folder, workload, count)
+    # The worst case for the writer. It has the calls of the payments, which are stored already.
     _, work_tree = versions(folder)
-    load(folder / "large", work_tree, payments(), 10 * count)
-    large = reevaluate(folder / "large", work_tree, payments())
-    yield Figure(f"{10 * count:,} calls, payments", large.seconds, "s")
-    yield Figure("  against a tenth as many", large.seconds / seconds, "x", at_most=11)
-    yield from division([large])
-    yield Figure("  the most memory of any process", large.megabytes, "MB", at_most=600)
+    most = reevaluate(folder / f"payments-{work_tree.name}", work_tree, payments(new_limit=9100))
+    yield Figure(
+        f"{count:,} calls, payments, of which {most.result['changed'] / count:.0%} change", most.seconds, "s"
+    )
+    yield from division([most])

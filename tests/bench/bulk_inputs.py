@@ -48,8 +48,8 @@ class Workload(NamedTuple):
         return RecordedCall(name, arguments, agent_id, context, 1, moment, moment)
 
 
-def payments(policies=50):
-    """Calls of about 165 bytes, in runs of one tool. Each policy raises a limit, which changes a tenth."""
+def payments(policies=50, new_limit=1100):
+    """Calls of about 165 bytes, in runs of one tool. Each policy raises a limit, by default past a tenth."""
     arguments = {"amount": {"type": "number"}, "currency": {"type": "string"}, "to": {"type": "string"}}
     tools = [tool(f"tool{n}", f"policy{n}", arguments, ["amount"]) for n in range(policies)]
 
@@ -64,7 +64,7 @@ def payments(policies=50):
         values = {"amount": rng.randrange(10_000), "currency": "usd", "note": note, "to": to}
         return f"tool{n // CALLS_PER_PART % policies}", values, None, {"channel": "chat", "region": "eu-west"}
 
-    return Workload("payments", tools, rules(100), rules(1100), call)
+    return Workload("payments", tools, rules(100), rules(new_limit), call)
 
 
 def mixed(policies=200):

@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections import Counter
+from functools import partial
 
 import msgspec
 import pytest
@@ -15,7 +16,7 @@ from remit.evaluation.stored_calls import reevaluate
 from remit.expansion.pack_proofs import prove_packs
 from remit.expansion.stage import expand
 from remit.ingest.stage import ingest
-from remit.reporting.bulk import chunks, reevaluation_tables
+from remit.reporting.bulk import changes, chunks, reevaluation_tables
 from remit.reporting.service.fan_out import FanOut
 from remit.rules.evaluator import Evaluator
 from remit.rules.pack import parse_pack
@@ -120,7 +121,8 @@ def test_a_load_that_is_incomplete_is_not_seen(store):
     assert store.answer(RunQuery(run_id)).reevaluation.evaluated == 0
 
 
-def test_a_chunk_counts_once_in_whichever_messages_it_is_answered(store):
+@pytest.mark.parametrize("is_prepared", [False, True])
+def test_a_chunk_counts_once_in_whichever_messages_it_is_answered(store, is_prepared):
     for part in load_parts(random_calls(6100)):
         store.record(part)
     expected, run_id = reevaluated(store), begin(store)
@@ -128,10 +130,27 @@ def test_a_chunk_counts_once_in_whichever_messages_it_is_answered(store):
         plan, _ = reevaluation_tables.outstanding(db, run_id)
         groups = ([1], [1, 2], [2, 0], [3, 0], [reevaluation_tables.PROOFS_INDEX])
         one, two, three, four, proofs = (answer(*chunks.read_chunks(db, plan, group)) for group in groups)
-    statuses = [store.record(each) for each in (one, chunks.merged([two, three, two]), proofs, four)]
+        join = partial(changes.prepare, db) if is_prepared else changes.merged
+        messages = (join([one]), join([two, three, two]), proofs, join([four]))
+    statuses = [store.record(each) for each in messages]
     assert statuses == ["running", "running", "running", "complete"]
     result = store.answer(RunQuery(run_id)).reevaluation
     assert replace(result, run_id=expected.run_id, created_at=expected.created_at) == expected
+    listed = (
+        "SELECT * EXCLUDE (run_id, run_number) FROM decision_changes WHERE run_id = '{}' ORDER BY call_id"
+    )
+    assert rows(store, listed.format(run_id)) == rows(store, listed.format(expected.run_id))
+
+
+def test_a_purge_keeps_the_changes_of_other_calls_and_no_name_of_its_own(store):
+    [gone] = load_parts([("pay", {"n": 1}, agent, {}) for agent in ("gone", "both")])
+    [kept] = load_parts([("pay", {"n": 2}, "both", {})])
+    store.record(gone)
+    store.record(kept)
+    assert reevaluated(store).changed == 6
+    store.answer(PurgeQuery(Purge(gone.run.id)))
+    assert rows(store, "SELECT call_id, agent_id, occurrences FROM decision_changes") == [[2, "both", 2]]
+    assert rows(store, "SELECT agent_id FROM change_kinds") == [["both"]]
 
 
 def test_chunks_of_large_calls_fit_a_message(store):
@@ -207,14 +226,14 @@ def test_a_chunk_that_is_lost_is_sent_again(store, run_id, monkeypatch):
 
 @pytest.mark.parametrize(("error", "status"), [(UnavailableError, "complete"), (ValueError, "failed")])
 def test_answers_outlast_an_outage_but_not_a_fault(store, run_id, monkeypatch, error, status):
-    errors, store_chunks = [error("no")] * limits.DELIVERY_ATTEMPTS, chunks.store_chunks
+    errors, store_chunks = [error("no")] * limits.DELIVERY_ATTEMPTS, changes.store_chunks
 
     def failing(*arguments):
         store_chunks(*arguments)
         if errors:
             raise errors.pop()
 
-    monkeypatch.setattr(chunks, "store_chunks", failing)
+    monkeypatch.setattr(changes, "store_chunks", failing)
     (workers := Workers(store, run_id)).run()
     assert (store.answer(RunQuery(run_id)).status, workers.announced) == (status, [status])
     assert set(workers.sent.values()) == {1}

@@ -104,6 +104,15 @@ def old_database(request, monkeypatch):
         yield db
 
 
+def test_a_database_of_the_release_keeps_every_changed_decision(old_database):
+    old_database.execute("UPDATE stored_decision_changes SET agent_id = NULL WHERE call_id % 2 = 0")
+    listed = "FROM decision_changes ORDER BY ALL"
+    before = old_database.execute(listed).fetchall()
+    old_database.close()
+    with open_store(TENANT) as store, store.reading() as db:
+        assert before and db.execute(listed).fetchall() == before
+
+
 @pytest.mark.parametrize("has_undated_purge", [False, True])
 def test_a_database_of_the_release_says_what_can_be_known(old_database, has_undated_purge):
     db = old_database

@@ -1,7 +1,9 @@
 """Decides the stored calls of a re-evaluation at base and at head."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import chain
 
 import msgspec
 
@@ -10,7 +12,6 @@ from remit.formats.packed_chunks import decompress, decompress_rules
 from remit.rules.comparison import Change, PolicyComparison, ToolComparison
 from remit_schemas.manifest import JsonObject
 from remit_schemas.messages import CallChunk, ChunkDecided, ChunkRules, Definition, PackedChunks
-from remit_schemas.rules import Outcome
 
 _CALLS = msgspec.json.Decoder(list[tuple[int, int, str | None, JsonObject, JsonObject]])
 _RUNS_KEPT = 8
@@ -56,12 +57,15 @@ def reevaluate(message: PackedChunks | CallChunk) -> ChunkDecided:
         indexes, texts = list(message.calls), map(decompress, message.calls.values())
     kept = _comparisons(message.run.tenant, message.run.id)
     finders = {number: kept.of(definition, rules) for number, definition in rules.definitions.items()}
-    positions: dict[Outcome, int] = {}
-    changes = []
+    changed: defaultdict[Change, list[int]] = defaultdict(list)
     for text in texts:
         for call_id, number, agent_id, arguments, context in _CALLS.decode(text):
             if change := finders[number](arguments, agent_id, context):
-                before = positions.setdefault(change[0], len(positions))
-                changes.append((call_id, before, positions.setdefault(change[1], len(positions))))
+                changed[change].append(call_id)
+    positions = {outcome: n for n, outcome in enumerate(dict.fromkeys(chain(*changed)))}
+    groups = [(positions[before], positions[after], ids) for (before, after), ids in changed.items()]
     policy_ids = {number: (each.tool or {}).get("policy_id") for number, each in rules.definitions.items()}
-    return ChunkDecided(message.run, indexes[0], list(positions), changes, policy_ids, indexes[1:])
+    if isinstance(message, CallChunk):
+        changes = [(call_id, before, after) for before, after, ids in groups for call_id in ids]
+        return ChunkDecided(message.run, message.index, list(positions), sorted(changes), policy_ids)
+    return ChunkDecided(message.run, indexes[0], list(positions), [], policy_ids, indexes[1:], groups)

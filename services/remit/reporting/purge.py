@@ -56,10 +56,15 @@ def delete_rows(db: Connection, what: Purge) -> Purged | None:
         for run_id, number in reevaluation_tables.under_way(db).items():
             run_table.discard(db, number)
             run_table.end(db, run_id, "cancelled", "a purge removed calls that it covered; start it again")
-    for table in ("stored_decision_changes", "stored_sightings"):
+    for table in ("changed_calls", "stored_sightings"):
         db.execute(
             f"DELETE FROM {table} WHERE call_id IN (SELECT call_id FROM stored_calls WHERE {calls})", values
         )
+    db.execute(
+        "DELETE FROM change_kinds k WHERE NOT EXISTS ("
+        " FROM (SELECT DISTINCT run_number, kind FROM changed_calls) c"
+        " WHERE c.run_number = k.run_number AND c.kind = k.kind)"
+    )
     if what.before:
         # A call that was also made later stays, but no older id or session does.
         for table in ("stored_sightings", "span_ledger"):

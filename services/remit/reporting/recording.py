@@ -5,7 +5,7 @@ from typing import TypeGuard
 
 import msgspec
 
-from remit.reporting.bulk import chunks, reevaluation_results, reevaluation_tables
+from remit.reporting.bulk import changes, reevaluation_results, reevaluation_tables
 from remit.reporting.storage import call_tables, preview_tables, receipt_tables, run_table, span_tables
 from remit.reporting.storage.database import Connection, stored_time
 from remit.reporting.storage.run_table import RunRow
@@ -99,7 +99,7 @@ def _store(db: Connection, number: int, message: messages.ReportingInput) -> boo
         case messages.ValidReevaluation():
             reevaluation_tables.start(db, number, message)
         case messages.ChunkDecided():
-            chunks.store_chunks(db, number, message)
+            changes.store_chunks(db, number, message)
         case messages.PacksProved():
             reevaluation_tables.store_proofs(db, number, message)
     plan = run_table.take_plan_if_complete(db, number)

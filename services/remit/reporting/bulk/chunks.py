@@ -1,18 +1,15 @@
-"""A re-evaluation's chunks: reading their calls, and storing the changes that come back."""
+"""A re-evaluation's chunks: reading their calls, and packing them into messages."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
-
-from msgspec.structs import astuple
 
 from remit.formats.packed_chunks import compress, compress_rules
 from remit.reporting.bulk.reevaluation_tables import PROOFS_INDEX, Plan, calls_to_decide
 from remit.reporting.storage.call_tables import definitions_by_id
-from remit.reporting.storage.database import Connection, among, json_cell
+from remit.reporting.storage.database import Connection, among
 from remit_schemas import limits
-from remit_schemas.messages import ChunkDecided, ChunkRules, PackedChunks, PacksToProve
-from remit_schemas.rules import Outcome, RulePack
+from remit_schemas.messages import ChunkRules, PackedChunks, PacksToProve
+from remit_schemas.rules import RulePack
 
 _SIZE = limits.CALLS_PER_CHUNK
 # Base64 adds a third, and the rules need room too.
@@ -48,7 +45,7 @@ def _calls(db: Connection, plan: Plan, chunks: list[int]) -> dict[int, tuple[lis
             '[', call_id, ',', definition_id, ',', if(names_agent, to_json(agent_id)::VARCHAR, 'null'),
             ',', tool_args, ',', context, ']'
         ), ','))
-        FROM stored_calls WHERE {_spanning(chunks)} AND {among("chunk", chunks)} AND {condition}
+        FROM stored_calls WHERE {spanning(chunks)} AND {among("chunk", chunks)} AND {condition}
         GROUP BY chunk
         """,
         values,
@@ -57,7 +54,7 @@ def _calls(db: Connection, plan: Plan, chunks: list[int]) -> dict[int, tuple[lis
     return {index: found.get(index, ([], b"")) for index in chunks}
 
 
-def _spanning(chunks: Collection[int]) -> str:
+def spanning(chunks: Collection[int]) -> str:
     return f"call_id BETWEEN {min(chunks) * _SIZE} AND {max(chunks) * _SIZE + _SIZE - 1}"
 
 
@@ -73,57 +70,3 @@ def _fitting_a_message(packed: dict[int, bytes]) -> Iterator[dict[int, bytes]]:
 
 def _subset(pack: RulePack, policy_ids: set[Any]) -> RulePack:
     return RulePack({name: pack.policies[name] for name in policy_ids if name in pack.policies})
-
-
-def merged(answers: Sequence[ChunkDecided]) -> ChunkDecided:
-    """One answer for all the chunks of these. A chunk that was answered twice counts once."""
-    indexes: set[int] = set()
-    positions: dict[Outcome, int] = {}
-    changes: list[tuple[int, int, int]] = []
-    policy_ids: dict[int, str | None] = {}
-    for answer in answers:
-        moved = [positions.setdefault(outcome, len(positions)) for outcome in answer.outcomes]
-        changes += [
-            (n, moved[old], moved[new]) for n, old, new in answer.changes if n // _SIZE not in indexes
-        ]
-        indexes.update(answer.indexes)
-        policy_ids |= answer.policy_ids
-    first, *others = sorted(indexes)
-    return ChunkDecided(answers[0].run, first, list(positions), changes, policy_ids, others)
-
-
-def store_chunks(db: Connection, run_number: int, answer: ChunkDecided) -> None:
-    entered = db.execute(
-        "INSERT INTO batch_ledger SELECT ?, unnest(?::JSON::INTEGER[])"
-        " ON CONFLICT DO NOTHING RETURNING batch",
-        [run_number, json_cell(answer.indexes)],
-    ).fetchall()
-    new = {index for (index,) in entered}
-    # DuckDB reads lists of ids several times as fast as a list for each change.
-    calls: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-    for call_id, before, after in answer.changes:
-        if call_id // _SIZE in new:
-            calls[before, after].append(call_id)
-    if not calls:
-        return
-    pairs = [astuple(answer.outcomes[before]) + astuple(answer.outcomes[after]) for before, after in calls]
-    db.execute(
-        f"""
-        INSERT INTO stored_decision_changes
-        SELECT $run_id, {run_number}, call_id, source, repository, agent_id, tool_name,
-            ($policy_ids::JSON::MAP(INTEGER, VARCHAR))[definition_id], occurrences,
-            texts[1], texts[2], texts[3], texts[4], texts[5], texts[6]
-        FROM (
-            SELECT pair, unnest(ids) AS call_id
-            FROM unnest($calls::JSON::BIGINT[][]) WITH ORDINALITY c(ids, pair)
-        )
-        JOIN (FROM stored_calls WHERE {_spanning(new)}) USING (call_id)
-        JOIN unnest($pairs::JSON::VARCHAR[][]) WITH ORDINALITY p(texts, pair) USING (pair)
-        """,
-        {
-            "run_id": answer.run.id,
-            "policy_ids": json_cell(answer.policy_ids),
-            "calls": json_cell(list(calls.values())),
-            "pairs": json_cell(pairs),
-        },
-    )

@@ -58,9 +58,9 @@ def store_result(db: Connection, plan: Plan) -> None:
     proved = msgspec.json.decode(text, type=PacksProved)
     if since := plan.job.only.since:
         db.execute(
-            f"UPDATE stored_decision_changes SET occurrences = occurrences - earlier"
+            f"UPDATE changed_calls SET occurrences = occurrences - earlier"
             f" FROM {sightings_before(since)} seen"
-            " WHERE run_number = ? AND stored_decision_changes.call_id = seen.call_id",
+            " WHERE run_number = ? AND changed_calls.call_id = seen.call_id",
             [plan.run_number],
         )
     groups = change_groups(db, plan.run_number)
@@ -79,8 +79,9 @@ def change_groups(db: Connection, run_number: int) -> list[ChangeGroup]:
     """The gravest first."""
     rows = db.execute(
         f"SELECT before_decision, after_decision, {', '.join(BREAKDOWNS.values())}, {IS_RECORDED},"
-        " sum(occurrences), min(call_id) FROM stored_decision_changes WHERE run_number = ?"
-        " GROUP BY ALL ORDER BY ALL",
+        " sum(calls), min(first_id) FROM (FROM change_kinds WHERE run_number = $1) JOIN ("
+        " SELECT kind, sum(occurrences) AS calls, min(call_id) AS first_id FROM changed_calls"
+        " WHERE run_number = $1 GROUP BY kind) USING (kind) GROUP BY ALL ORDER BY ALL",
         [run_number],
     ).fetchall()
     return sorted(
@@ -147,7 +148,7 @@ def load_without_examples(db: Connection, run_number: int) -> Reevaluation:
     if db.fetchall():  # Remit 0.1 counted these calls as skipped
         result.undecided = undecided_in(result.warnings)
         result.skipped -= result.undecided
-    kept = "coalesce(sum(occurrences), 0) FROM stored_decision_changes WHERE run_number = $1"
+    kept = "coalesce(sum(occurrences), 0) FROM changed_calls WHERE run_number = $1"
     result.purged = purge_marks.purged_calls(db, run_number, f"SELECT {result.changed} - {kept}") or UNSET
     return result
 

@@ -67,8 +67,9 @@ def start(db: Connection, run_number: int, job: ValidReevaluation) -> None:
     bound = definitions_by_id(db, bindings.values())
     plan.bindings = {k: n for k, n in bindings.items() if (bound[n].tool or {}).get("policy_id") in changed}
     groups = db.execute(
-        f"SELECT definition_id, {_HAS_CHANGED_POLICY}, {IS_RECORDED}, sum(occurrences)"
-        f" FROM {calls_since(job.only.since)} WHERE {condition} GROUP BY 1, 2, 3",
+        f"SELECT definition_id, {_HAS_CHANGED_POLICY}, {IS_RECORDED}, sum(calls)"
+        f" FROM (SELECT definition_id, source, sum(occurrences) AS calls FROM {calls_since(job.only.since)}"
+        f" WHERE {condition} GROUP BY 1, 2) GROUP BY 1, 2, 3",
         values | _policy_values(plan),
     ).fetchall()
     previews = [each for each in latest_previews(db) if job.only.agent_id in (None, each.agent_id)]

@@ -17,7 +17,7 @@ import structlog
 from remit import machine, settings
 from remit.bus.connection import BROKER_ERRORS, Bus
 from remit.errors import UnavailableError
-from remit.reporting.bulk import chunks, reevaluation_tables
+from remit.reporting.bulk import changes, chunks, reevaluation_tables
 from remit.reporting.bulk.reevaluation_tables import PROOFS_INDEX, Plan
 from remit.reporting.service.in_flight import InFlight
 from remit.reporting.store import Store
@@ -29,12 +29,17 @@ log = structlog.get_logger()
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 1
-# A transaction costs as much as a few thousand changes, and the tenant's other writes wait for it.
-_CHANGES_PER_WRITE = 20_000
+# A transaction costs as much as 20,000 changes, and the tenant's other writes wait for it.
+_CHANGES_PER_WRITE = 100_000
 # Progress shows only what is stored.
 _SECONDS_BEFORE_WRITING = 1
 # The largest read takes this much of the database's memory.
 _READER_BYTES = 64 * limits.MIB
+
+
+def with_cpu_seconds(work: Callable[[], Result]) -> tuple[Result, float]:
+    start = time.thread_time()
+    return work(), time.thread_time() - start
 
 
 class FanOut:
@@ -73,8 +78,8 @@ class FanOut:
         self._chunks.begin(indexes)
         readers = max(min(machine.cores() // 2, settings.database_memory() // _READER_BYTES), 1)
         async with asyncio.TaskGroup() as group:
-            group.create_task(self._repeat(self._store_some, plan, "store the changes"))
             for _ in range(readers):
+                group.create_task(self._repeat(self._store_some, plan, "store the changes"))
                 group.create_task(self._repeat(partial(self._send_some, plan), plan, "read the stored calls"))
         spent = {f"{work}_cpu_seconds": round(seconds, 3) for work, seconds in self._cpu_seconds.items()}
         log.info("chunks done", run_id=self._run_id, **spent)
@@ -119,7 +124,7 @@ class FanOut:
 
     async def _send_some(self, plan: Plan) -> bool:
         # Without this, a writer that falls behind would let the answers fill the memory.
-        if self._waiting_changes() > 4 * _CHANGES_PER_WRITE:
+        if self._waiting_changes() > 2 * _CHANGES_PER_WRITE:
             return False
         if not (indexes := self._chunks.take(time.monotonic())):
             return False
@@ -138,33 +143,36 @@ class FanOut:
         )
         if not self._answers or not (is_due or self._waiting_changes() >= _CHANGES_PER_WRITE):
             return False
-        answers, changes = [], 0
-        for answer in self._answers:
-            answers.append(answer)
-            if (changes := changes + len(answer.changes)) >= _CHANGES_PER_WRITE:
-                break
-        self._note(await self._in_thread("storing", lambda: self._store.record(chunks.merged(answers))))
-        for _ in answers:
-            self._answers.popleft()
+        answers, count = [], 0
+        while self._answers and count < _CHANGES_PER_WRITE:
+            answers.append(self._answers.popleft())
+            count += answers[-1].changed
         self._written_at = time.monotonic()
         self._wake_up()
+        try:
+            prepared = await self._in_thread("reading", partial(self._prepare, answers))
+            self._note(await self._in_thread("storing", partial(self._store.record, prepared)))
+        except Exception:
+            self._answers.extendleft(answers)
+            raise
+        self._written_at = time.monotonic()
         return True
 
     def _waiting_changes(self) -> int:
-        return sum(len(answer.changes) for answer in self._answers)
+        return sum(answer.changed for answer in self._answers)
 
     async def _in_thread(self, name: str, work: Callable[[], Result]) -> Result:
-        def timed() -> tuple[Result, float]:
-            start = time.thread_time()
-            return work(), time.thread_time() - start
-
-        result, seconds = await asyncio.to_thread(timed)
+        result, seconds = await asyncio.to_thread(with_cpu_seconds, work)
         self._cpu_seconds[name] += seconds
         return result
 
     def _outstanding(self) -> tuple[Plan, list[int]] | None:
         with self._store.reading() as db:
             return reevaluation_tables.outstanding(db, self._run_id)
+
+    def _prepare(self, answers: list[ChunkDecided]) -> ChunkDecided:
+        with self._store.reading() as db:
+            return changes.prepare(db, answers)
 
     def _read(self, plan: Plan, indexes: list[int]) -> list[PackedChunks | PacksToProve]:
         with self._store.reading() as db:

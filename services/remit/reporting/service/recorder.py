@@ -10,6 +10,7 @@ from remit.bus.delivery import Delivery
 from remit.bus.stages import decode_message
 from remit.reporting.recording import is_whole_preview
 from remit.reporting.service.catching_up import CatchingUp
+from remit.reporting.service.fan_out import with_cpu_seconds
 from remit.reporting.service.notices import Notices
 from remit.reporting.service.preview_groups import PreviewGroups
 from remit.reporting.service.tenants import Tenants
@@ -65,7 +66,12 @@ class Recorder:
                 return await self._groups.record(delivery, message)
         elif not isinstance(message, ReceiptIssued):  # The run may end without a result, or take long.
             await self._notices.store(message.run.tenant)
-        return await self._tenants.run(message.run.tenant, lambda store: store.record(message))
+        status, seconds = await self._tenants.run(
+            message.run.tenant, lambda store: with_cpu_seconds(lambda: store.record(message))
+        )
+        if message.run.kind == "reevaluation":  # The plan, the proofs, and with them perhaps the result.
+            log.info("stored", storing_cpu_seconds=round(seconds, 3))
+        return status
 
 
 async def _decode(delivery: Delivery) -> ReportingInput:

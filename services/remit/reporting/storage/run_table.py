@@ -17,8 +17,8 @@ from remit_schemas.runs import Run, RunKind, RunLabels, RunState, RunStatus
 # The tables that hold rows of a run before it is complete.
 PARTIAL_TABLES = (
     *("pending_plans", "pending_proofs", "pending_causes", "batch_ledger"),
-    *("stored_scenarios", "stored_decisions", "stored_decision_changes", "stored_sightings"),
-    *("covered_calls", "load_activity"),
+    *("stored_scenarios", "stored_decisions", "change_kinds", "changed_calls"),
+    *("stored_sightings", "covered_calls", "load_activity"),
 )
 
 
