@@ -210,6 +210,7 @@ class Workers:
 def run_id(store, monkeypatch):
     """A run that lacks only its chunks."""
     monkeypatch.setattr("remit.reporting.service.fan_out._POLL_SECONDS", 0.01)
+    monkeypatch.setattr("remit.machine.cores", lambda: 4)  # so that two tasks read and store
     for part in load_parts(random_calls(3000)):
         store.record(part)
     proofs, *_ = requests(store, run_id := begin(store))
@@ -226,7 +227,7 @@ def test_a_chunk_that_is_lost_is_sent_again(store, run_id, monkeypatch):
 
 @pytest.mark.parametrize(("error", "status"), [(UnavailableError, "complete"), (ValueError, "failed")])
 def test_answers_outlast_an_outage_but_not_a_fault(store, run_id, monkeypatch, error, status):
-    errors, store_chunks = [error("no")] * limits.DELIVERY_ATTEMPTS, changes.store_chunks
+    errors, store_chunks = [error("no")] * 2 * limits.DELIVERY_ATTEMPTS, changes.store_chunks
 
     def failing(*arguments):
         store_chunks(*arguments)
