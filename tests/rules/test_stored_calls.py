@@ -59,7 +59,8 @@ def test_chunks_give_what_two_evaluators_give(monkeypatch):
         rows = [(n, number, agent, args, context) for n, (number, (args, agent, context)) in enumerate(calls)]
         rules = compress_rules(ChunkRules(*packs, definitions))
         answer = reevaluate(PackedChunks(run, rules, {0: compress(msgspec.json.encode(rows))}))
-        found = {n: (answer.outcomes[before], answer.outcomes[after]) for n, before, after in answer.changes}
+        outcomes = answer.outcomes
+        found = {n: (outcomes[before], outcomes[after]) for before, after, ids in answer.groups for n in ids}
         twice = enumerate(decided_twice(definitions[number], call, packs) for number, call in calls)
         assert found == {n: pair for n, pair in twice if pair[0].decision != pair[1].decision}, packs
         reasons.update(outcome.reason for outcome in answer.outcomes)
