@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO, Protocol, TypeVar
 from remit import settings
 from remit.errors import NoAnswerError, usage_error
 from remit.runtime.local_broker import running_broker_url
-from remit.runtime.waiting import STOPS, despite_restarts
+from remit.runtime.waiting import despite_restarts
 from remit.text import quote, quote_all
 from remit_schemas.messages import ReportingInput
 from remit_schemas.queries import Query
@@ -59,8 +59,8 @@ def with_file(tenant: str, action: Callable[["FileResults"], Result]) -> Result:
                 raise
             time.sleep(0.1)
         except RuntimeError as error:
-            if isinstance(error.__cause__, STOPS):  # DuckDB wraps a signal that comes during a query.
-                raise error.__cause__ from None
+            if error.args == ("Query interrupted",):  # DuckDB raises this in place of a signal's exception.
+                raise KeyboardInterrupt from None
             raise
 
 
