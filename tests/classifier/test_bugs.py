@@ -58,14 +58,14 @@ def test_passing_a_limit_is_no_bug(caplog):
     assert caplog.records == []
 
 
-def test_a_worker_logs_one_json_line_with_its_run(capsys, monkeypatch):
+def test_a_worker_logs_one_json_line_with_its_run(capfd, monkeypatch):
     before = structlog.get_config()
     with monkeypatch.context() as patch, structlog.contextvars.bound_contextvars(run_id="r1"):
         patch.setattr(logging.root, "handlers", [])
         configure_logs("reconciliation")
         classify(COMMAND)
     structlog.configure(**before)
-    [line] = capsys.readouterr().err.splitlines()
+    [line] = capfd.readouterr().err.splitlines()
     logged = json.loads(line)
     assert (logged["process"], logged["level"], logged["run_id"]) == ("reconciliation", "error", "r1")
     assert "in quote_the_command" in logged["exception"]

@@ -1,8 +1,10 @@
 """What an operator sees: full queues, dead letters and metrics."""
 
 import json
+from contextlib import suppress
 
 import pytest
+from nats.js.errors import ServiceUnavailableError
 from prometheus_client.parser import text_string_to_metric_families
 
 from remit import settings
@@ -36,7 +38,12 @@ def test_a_full_queue_refuses_one_tenant_and_drops_nothing():
         assert status_of(other, "globex", "theirs") == "complete"
         refused = f"job-{len(accepted)}"
         eventually(lambda: submit(client, example_job(), key=refused).json().get("status") == "complete")
-        publish(url, "acme", {"Idempotency-Key": "published"})
+
+        def is_published():  # The last job's messages count until their workers have acknowledged them.
+            with suppress(ServiceUnavailableError):
+                return publish(url, "acme", {"Idempotency-Key": "published"})
+
+        eventually(is_published)
         assert status_of(client, "acme", "published") == "complete"
 
 

@@ -30,10 +30,11 @@ class Disk:
 
     def fill(self, leave=0):
         """Takes all the space that is free now, but for `leave` bytes."""
-        with self._ballast.open("ab") as ballast, suppress(OSError):  # another writer may be quicker
+        with self._ballast.open("ab") as ballast:
             while (status := os.statvfs(self.root)).f_bavail * status.f_frsize > leave:
                 size = min(status.f_bavail * status.f_frsize - leave, 2**26)
-                os.posix_fallocate(ballast.fileno(), os.fstat(ballast.fileno()).st_size, size)
+                with suppress(OSError):  # another writer may be quicker
+                    os.posix_fallocate(ballast.fileno(), os.fstat(ballast.fileno()).st_size, size)
 
     def empty(self):
         self._ballast.unlink()

@@ -33,7 +33,8 @@ def test_packs_need_only_the_broker(monkeypatch):
     started, start = [], subprocess.Popen.__init__
 
     def note(self, command, **options):
-        started.append(command[0].rpartition("/")[2])
+        if "--version" not in command:
+            started.append(command[0].rpartition("/")[2])
         start(self, command, **options)
 
     monkeypatch.setattr(subprocess.Popen, "__init__", note)
