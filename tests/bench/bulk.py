@@ -115,7 +115,7 @@ def compare(folder, workload, count):
     released, current = by_turns(
         folder, lambda version: reevaluate(homes[version], version, workload), ROUNDS
     )
-    for member in ("evaluated", "changed", "transitions", "by_tool", "by_rule"):
+    for member in ("evaluated", "changed", "transitions", "by_agent", "by_repository", "by_tool", "by_rule"):
         assert all(each.result[member] == released[0].result[member] for each in current), member
     assert current[0].result["evaluated"] == count
     name = f"{count:,} calls, {workload.name}, of which {current[0].result['changed'] / count:.0%} change"

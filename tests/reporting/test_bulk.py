@@ -110,6 +110,13 @@ def test_any_order_and_any_repeats_give_what_the_evaluator_says(store):
         assert (old.decide(*call), new.decide(*call)) == (example.before, example.after)
 
 
+def test_equal_counts_are_listed_by_agent_before_tool(store):
+    [part] = load_parts([("pay", {"n": 1}, "b", {}), ("refund", {"n": 1}, "a", {})])
+    store.record(replace(part, part=replace(part.part, manifest=manifest(tool("pay"), tool("refund")))))
+    result = reevaluated(store)
+    assert [row.key for row in result.by_tool] == [e.tool_name for e in result.examples] == ["refund", "pay"]
+
+
 def test_a_load_that_is_incomplete_is_not_seen(store):
     first, last = load_parts(random_calls(3000))
     store.record(first)

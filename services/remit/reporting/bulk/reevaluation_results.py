@@ -76,12 +76,13 @@ def store_result(db: Connection, plan: Plan) -> None:
 
 
 def change_groups(db: Connection, run_number: int) -> list[ChangeGroup]:
-    """The gravest first."""
+    """The gravest first. The order of equals decides the examples, so it stays as released."""
     rows = db.execute(
         f"SELECT before_decision, after_decision, {', '.join(BREAKDOWNS.values())}, {IS_RECORDED},"
         " sum(calls), min(first_id) FROM (FROM change_kinds WHERE run_number = $1) JOIN ("
         " SELECT kind, sum(occurrences) AS calls, min(call_id) AS first_id FROM changed_calls"
-        " WHERE run_number = $1 GROUP BY kind) USING (kind) GROUP BY ALL ORDER BY ALL",
+        " WHERE run_number = $1 GROUP BY kind) USING (kind) GROUP BY ALL"
+        f" ORDER BY before_decision, after_decision, agent_id, repository, tool_name, {BREAKDOWNS['rule']}",
         [run_number],
     ).fetchall()
     return sorted(
