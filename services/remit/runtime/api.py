@@ -106,7 +106,9 @@ class Api:
                 # Only a run's state may hold a spool.
                 is_long = response.is_success and shape is RunState
                 body = Scratch(response.iter_bytes()).body() if is_long else response.read()
-                return response
+            # httpx's stream refers back to the response, and that cycle would keep the request's body.
+            response.stream = httpx.ByteStream(b"")
+            return response
 
         if (response := self._answer_to(exchange, patience)).is_success:
             with suppress(msgspec.DecodeError, UnicodeDecodeError):
