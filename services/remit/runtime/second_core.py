@@ -1,5 +1,6 @@
 """Pure work done ahead by a forked child. The caller must be able to do without it."""
 
+import gc
 import io
 import os
 import pickle
@@ -51,6 +52,7 @@ def _can_fork() -> bool:
 def _send(items: Iterator[T], pipe: int) -> NoReturn:
     """Goes on working while the pipe is full, since the parent reads only after its own share."""
     try:
+        gc.freeze()  # or a collection would visit, and so copy, all the memory that is shared
         os.set_blocking(pipe, False)
         unsent = bytearray()
         while batch := list(islice(items, _BATCH)):
