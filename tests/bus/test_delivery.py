@@ -7,7 +7,9 @@ from structlog.testing import capture_logs
 
 from remit import settings
 from remit.bus.connection import connect
+from remit.bus.consumers import ensure_consumer
 from remit.bus.dead_letters import list_dead_letters
+from remit.bus.topology import Queue
 from remit.bus.worker import Worker
 from remit.errors import UnavailableError
 from remit_schemas import limits, subjects
@@ -18,6 +20,14 @@ from tests.bus.workers import message_count, running_worker, send_work, terminat
 def short_waits(monkeypatch):
     monkeypatch.setattr(limits, "DELIVERY_ATTEMPTS", 2)
     monkeypatch.setattr(limits, "ACK_WAIT_SECONDS", 1)
+
+
+def forget_messages(broker):
+    """After a power cut, the consumer's file can be newer than the stream's."""
+    broker.process.terminate()
+    broker.process.wait()
+    shutil.rmtree(settings.broker_store_path() / "jetstream/REMIT/streams" / subjects.WORK_STREAM / "msgs")
+    broker.start()
 
 
 def test_outages_use_up_no_attempt(broker, monkeypatch):
@@ -42,10 +52,8 @@ def test_outages_use_up_no_attempt(broker, monkeypatch):
 
 @pytest.mark.parametrize("later_messages", [2, 5])
 def test_a_stream_that_forgot_its_last_messages_loses_no_new_ones(broker, monkeypatch, later_messages):
-    """After a power cut, the consumer's file can be newer than the stream's."""
     monkeypatch.setattr("remit.bus.worker._CONSUMER_CHECK_SECONDS", 0.1)
     monkeypatch.setattr("remit.bus.consumers._STANDSTILL_SECONDS", 0.05)
-    stream = settings.broker_store_path() / "jetstream/REMIT/streams" / subjects.WORK_STREAM
     seen = set()
 
     async def handle(delivery):
@@ -59,12 +67,48 @@ def test_a_stream_that_forgot_its_last_messages_loses_no_new_ones(broker, monkey
                 await until_empty(bus)
 
     asyncio.run(run([b"old"] * 3))
-    broker.process.terminate()
-    broker.process.wait()
-    shutil.rmtree(stream / "msgs")
-    broker.start()
+    forget_messages(broker)
     asyncio.run(run(bodies := [b"%d" % number for number in range(later_messages)]))
     assert seen == {b"old", *bodies}
+
+
+@pytest.mark.parametrize("is_misdelivered", [True, False])
+def test_messages_that_took_forgotten_ones_numbers_reach_their_own_workers(
+    broker, monkeypatch, is_misdelivered
+):
+    monkeypatch.setattr("remit.bus.worker._CONSUMER_CHECK_SECONDS", 0.1)
+    monkeypatch.setattr("remit.bus.consumers._STANDSTILL_SECONDS", 0.05)
+    queue, seen = Queue("evaluation", "preview"), set()
+
+    async def handle(delivery):
+        seen.add((delivery.queue.worker, delivery.message.data))
+
+    async def leave_the_second_unacknowledged():
+        async with connect(broker.url) as bus:
+            await ensure_consumer(bus, queue)
+            for _ in range(2):
+                await send_work(bus, "evaluation")
+            first, _ = await (await bus.js.pull_subscribe_bind(queue.name, queue.stream)).fetch(2)
+            await first.ack_sync()
+
+    async def go_on():
+        async def is_delivered_again():
+            return (await bus.js.consumer_info(queue.stream, queue.name)).delivered.consumer_seq > 2
+
+        async with connect(broker.url) as bus:
+            await send_work(bus, "evaluation", b"first")
+            await send_work(bus, "expansion", b"second")
+            if is_misdelivered:
+                async with running_worker(broker.url, "evaluation", handle):
+                    await until(is_delivered_again)
+            for worker, left in (("expansion", 1), ("evaluation", 0)):
+                async with running_worker(broker.url, worker, handle):
+                    await until_empty(bus, but=left)
+
+    asyncio.run(leave_the_second_unacknowledged())
+    forget_messages(broker)
+    asyncio.run(go_on())
+    assert seen == {("evaluation", b"first"), ("expansion", b"second")}
 
 
 def test_a_worker_outlasts_a_broker_that_is_killed_in_mid_message(broker, monkeypatch):

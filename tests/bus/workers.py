@@ -22,9 +22,9 @@ async def message_count(bus, stream):
     return (await bus.js.stream_info(stream)).state.messages
 
 
-async def until_empty(bus):
+async def until_empty(bus, but=0):
     async def is_empty():
-        return not await message_count(bus, subjects.WORK_STREAM)
+        return await message_count(bus, subjects.WORK_STREAM) <= but
 
     await until(is_empty)
 

@@ -62,20 +62,26 @@ async def redeliver_skipped(bus: Bus, queue: Queue) -> None:
     takes for acknowledged. The two look alike, so no such message is just deleted.
     """
     consumer = await bus.js.consumer_info(queue.stream, queue.name)
-    if consumer.num_ack_pending or not (delivered := consumer.delivered):
+    if not (delivered := consumer.delivered):
         return
     if not (stream := (await bus.js.stream_info(queue.stream, queue.subject)).state).subjects:
         return
     if delivered.stream_seq > stream.last_seq:
         await _renew(bus, queue)
         return
+    passed = delivered.stream_seq
+    if consumer.num_ack_pending:  # It may wait for ever, for a message that was forgotten.
+        passed = consumer.ack_floor.stream_seq if consumer.ack_floor else 0
+        oldest = await anext(bus.stored_messages(queue.stream, subject=queue.subject), None)
+        if not (oldest and oldest.seq and oldest.seq <= passed):
+            return
     # `num_pending` would not do, as nats-server 2.9 counts such messages in it.
     await asyncio.sleep(_STANDSTILL_SECONDS)
     now = (await bus.js.consumer_info(queue.stream, queue.name)).delivered
     if not now or now.consumer_seq != delivered.consumer_seq:
         return
     async for message in bus.stored_messages(queue.stream):
-        if not message.seq or message.seq > delivered.stream_seq:
+        if not message.seq or message.seq > passed:
             return
         if message.subject not in stream.subjects:
             continue

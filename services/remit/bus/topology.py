@@ -76,6 +76,10 @@ class Queue:
             return subjects.job(self.tenant, self.lane)
         return subjects.work(self.tenant, self.worker, self.lane)
 
+    def holds(self, subject: str) -> bool:
+        tokens = zip(self.subject.split("."), subject.split("."), strict=False)
+        return all(wanted in ("*", token) for wanted, token in tokens)
+
 
 def worker_and_lane(consumer: str) -> tuple[str, str] | None:
     """The worker and lane in a `Queue.name`. None for a consumer that is not ours."""

@@ -49,6 +49,12 @@ class Turns:
 
     async def take(self, delivery: Delivery) -> None:
         """Starts on the message, and returns once the next may be fetched."""
+        if not delivery.queue.holds(delivery.message.subject):
+            # After a power cut, it can have the number of a lost message that this queue still waits for.
+            # An acknowledgement would delete it, so it stays until its own worker has handled it.
+            with suppress(*BROKER_ERRORS):
+                await delivery.message.nak(delay=limits.ACK_WAIT_SECONDS)
+            return
         tenant = delivery.run.tenant
         self._unserved.discard(tenant)
         if self._is_stopping or self._in_hand[tenant] >= limits.MESSAGES_IN_HAND:
