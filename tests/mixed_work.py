@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import duckdb
 import httpx
 import msgspec
 
@@ -121,3 +122,11 @@ def check_kills(stack, rounds, jobs, **options):
     assert len(keys) == len(jobs)
     assert {shaken.ended(run_id)["status"] for run_id in keys} == {"complete"}
     assert contents(shaken, keys) == expected
+
+
+def in_catalog(home, tenant, query):
+    """None until the tenant's catalog for analysts is published."""
+    if not (path := home / "analytics" / f"{tenant}.duckdb").exists():
+        return None
+    with duckdb.connect(path, read_only=True) as catalog:
+        return catalog.execute(query).fetchall()

@@ -170,12 +170,17 @@ def test_three_nodes_go_on_when_the_leaders_disk_is_full(disk, deploy, tmp_path)
 def test_one_node_on_a_full_disk_says_so_and_goes_on(disk, deploy, tmp_path):
     disk.serve(tmp_path / "n1")
     service = deploy(1)
+    # nats-server 2.9 may hang instead. Then Remit sees only that nothing answers, and it needs a restart.
+    cause = "the broker's store is full" if can_sync() else '"error"'
 
     def fill_for_a_while():
         with disk.full():
             # The broker frees space as jobs end, so that is taken too.
-            eventually(lambda: disk.fill() or "the broker's store is full" in service.readiness().text)
+            eventually(lambda: disk.fill() or cause in service.readiness().text)
             time.sleep(3)
+        if not can_sync():
+            service.kill("n1")
+            service.start_node("n1")
 
     check_mixed_work(service, fill_for_a_while)
     check_new_tenant(service)

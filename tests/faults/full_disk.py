@@ -5,7 +5,6 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import duckdb
 import pytest
 from nats.js.errors import APIError
 
@@ -16,7 +15,7 @@ from remit_schemas import limits
 from remit_schemas.queries import RunsQuery
 from tests.e2e.publishers import credential, publish
 from tests.faults.brokers import can_sync
-from tests.mixed_work import accepted, contents, mixed_jobs, prepared, undisturbed
+from tests.mixed_work import accepted, contents, in_catalog, mixed_jobs, prepared, undisturbed
 from tests.pack_owner import TOOLS, Owner, limit_pack, lines, refund
 from tests.stack import ended, eventually, files_containing, running_stack, submit
 from tests.support import remit, remit_json, write
@@ -53,11 +52,6 @@ def assert_unharmed(stack, pids):
     assert stack.on_bus(lambda bus: list_dead_letters(bus, None)) == []
     # nats-server 2.9 gets stuck, and is started again.
     assert stack.pids() == pids | ({} if can_sync() else {"nats-server": stack.pids()["nats-server"]})
-
-
-def in_catalog(home, tenant, query):
-    with duckdb.connect(home / "analytics" / f"{tenant}.duckdb", read_only=True) as catalog:
-        return catalog.execute(query).fetchall()
 
 
 def preview_command():

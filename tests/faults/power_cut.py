@@ -9,7 +9,6 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-import duckdb
 import pytest
 
 from remit.bus.connection import connect
@@ -18,7 +17,7 @@ from remit.runtime.examples import example_job
 from remit.runtime.local_broker import own_broker
 from remit_schemas import subjects
 from tests.faults.brokers import can_sync
-from tests.mixed_work import accepted, contents, mixed_jobs, prepared, undisturbed
+from tests.mixed_work import accepted, contents, in_catalog, mixed_jobs, prepared, undisturbed
 from tests.stack import eventually, running_stack, submit
 from tests.support import remit
 
@@ -34,7 +33,7 @@ def test_a_write_is_synced_before_it_is_acknowledged(setting, monkeypatch):
 
     monkeypatch.setenv("REMIT_NATS_SYNC", setting)
     strace = ["strace", "-f", "-y", "-s", "200", "-o", "calls", "-e", "trace=pwrite64,fsync,write,writev"]
-    with own_broker(as_stack=False) as broker, subprocess.Popen([*strace, *broker.command]) as traced:
+    with own_broker(None) as broker, subprocess.Popen([*strace, *broker.command]) as traced:
         try:
             broker.await_start(traced)
             asyncio.run(publish(broker.url))
@@ -94,12 +93,8 @@ def test_a_power_cut(mount_image, tmp_path):
         assert contents(shaken, keys) == expected
         assert stack.on_bus(lambda bus: list_dead_letters(bus, None)) == []
 
-        def is_published():
-            count = "SELECT count(*) FROM decisions"
-            with duckdb.connect(folder / "home/analytics/shaken.duckdb", read_only=True) as catalog:
-                return catalog.execute(count).fetchall() == [tuple(shaken.sql(count)[0])]
-
-        eventually(is_published)
+        count = "SELECT count(*) FROM decisions"
+        eventually(lambda: in_catalog(folder / "home", "shaken", count) == [tuple(shaken.sql(count)[0])])
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
