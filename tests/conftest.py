@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 import uuid
 from contextlib import closing
 from pathlib import Path
@@ -15,6 +16,8 @@ pytest_plugins = ["tests.tiers"]
 
 # By default, the collector would search the many objects of a test run again and again.
 gc.set_threshold(50_000)
+# A background job starts with Ctrl-C ignored, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -39,7 +39,6 @@ def test_ctrl_c_during_a_query_is_no_crash(monkeypatch):
 
     with open_store("local"):
         monkeypatch.setattr("remit.runtime.file_results.open_export", slow_export)
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
     assert remit("export", "a.duckdb", status=130).stderr == "Interrupted. No file was written.\n"
 
 

@@ -80,7 +80,6 @@ def test_a_command_that_is_stopped_or_gives_up_says_how_to_go_on(stack, owner, m
         return done.stderr.splitlines()[-1].replace(url, stack.url)
 
     monkeypatch.setenv("REMIT_WAIT_SECONDS", "1")
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         assert re.match(r"Interrupted. Load \w+ is cancelled", cut_short(ADD, "POST /v1/loads/", number))
         assert owner.sql("SELECT status FROM runs") == [["cancelled"]]

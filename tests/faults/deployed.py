@@ -155,15 +155,22 @@ def test_three_nodes_go_on_without_their_leader(deploy, find_leader):
     eventually(lambda: all(node.current for node in service.stream(subjects.WORK_STREAM).cluster.replicas))
 
 
-def test_three_nodes_go_on_when_the_leaders_disk_is_full(disk, deploy, tmp_path):
+def test_three_nodes_outlast_a_leader_whose_disk_is_full(disk, deploy, tmp_path):
     disks = {name: disk.another(tmp_path / name) for name in ("n1", "n2", "n3")}
     service = deploy(3)
     leader = service.stream_leader()
-    check_mixed_work(service, disks[leader].fill)
-    # The node has switched its store off, and no bucket with three copies can be created without it.
-    disks[leader].empty()
-    service.kill(leader)
-    service.start_node(leader)
+
+    def make_room_and_restart():
+        disks[leader].empty()
+        service.kill(leader)
+        service.start_node(leader)
+
+    if can_sync():
+        check_mixed_work(service, disks[leader].fill)
+        # The node has switched its store off, and no bucket with three copies can be created without it.
+        make_room_and_restart()
+    else:  # A node of 2.9 may go on answering, with errors, so the work goes on only after its restart.
+        check_mixed_work(service, lambda: (disks[leader].fill(), time.sleep(15), make_room_and_restart()))
     check_new_tenant(service)
 
 

@@ -30,7 +30,6 @@ def count(items):
     with on_second_core(items) as received:
         return sum(1 for _ in received)
 
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 parent = os.getpid()
 with working("Counting"):
     assert count("x" * n for n in range(2000) if os.getpid() != parent) == 2000
