@@ -4,8 +4,10 @@ import json
 from pathlib import Path
 
 from remit.evidence.collection import EvidenceOptions
+from remit.evidence.trace_files import add_trace
+from remit.formats.scratch import Scratch
 from remit.runtime.jobs import run_reconciliation
-from tests.support import commit, git, write
+from tests.support import commit, git, job, write
 
 AGENT_ROOT = "/home/dev/shop"
 CONTRACT_PATH = ".remit/contract.json"
@@ -119,3 +121,9 @@ def concerns(receipt):
 def check(receipt, check_id):
     (found,) = [each for each in receipt.checks + receipt.advisories if each.id == check_id]
     return found
+
+
+def sent_transcript(path):
+    """What a preview's job carries of the file. None if it is taken for a trace."""
+    add_trace(sent := job([], []), path, path.name, Scratch(), is_default=False)
+    return sent.transcripts[0] if sent.transcripts else None

@@ -11,11 +11,10 @@ from hypothesis import strategies as st
 from remit.classifier import classify_calls
 from remit.evidence.call_evidence import mask_and_locate
 from remit.evidence.masking import mask_secrets, mask_text
-from remit.evidence.trace_files import read_if_transcript
 from remit_schemas import limits
 from remit_schemas.history import MASK
 from remit_schemas.transcripts import Call, Shell, Transcript
-from tests.agent_runs import Task, bash, call, edit
+from tests.agent_runs import Task, bash, call, edit, sent_transcript
 
 SECRET = "hunter2Zq9"
 LEAKS = [
@@ -191,7 +190,7 @@ SECRET_ARGUMENTS = [
 @pytest.mark.parametrize("arguments", SECRET_ARGUMENTS)
 def test_a_secret_that_its_neighbour_names_is_neither_sent_nor_stored(arguments):
     task = Task([call("mcp__cluster__apply", **arguments)])
-    for sent in (task.job(), read_if_transcript(task.transcript)):
+    for sent in (task.job(), sent_transcript(task.transcript)):
         encoded = msgspec.json.encode(sent).decode()
         assert (SECRET in encoded, "REDACTED" in encoded) == (False, True)
 
@@ -206,7 +205,7 @@ def test_a_secret_that_its_neighbour_names_is_neither_sent_nor_stored(arguments)
 )
 def test_ordinary_arguments_stay(arguments):
     task = Task([call("mcp__cluster__apply", **arguments)])
-    assert read_if_transcript(task.transcript).calls[0].tool_args == arguments
+    assert sent_transcript(task.transcript).calls[0].tool_args == arguments
 
 
 def test_only_the_secrets_value_in_a_list_is_masked():

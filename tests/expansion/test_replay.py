@@ -2,10 +2,9 @@ import json
 
 import pytest
 
-from remit.evidence.trace_files import read_if_transcript
 from remit.rules.masked_calls import ReplayTest
 from remit.rules.pack import parse_pack
-from tests.agent_runs import bash, call, transcript_lines
+from tests.agent_runs import bash, call, sent_transcript, transcript_lines
 from tests.support import manifest, pack, remit, remit_json, source, tool, write
 
 TEXT, NUMBER = {"type": "string"}, {"type": "number"}
@@ -94,7 +93,7 @@ def test_a_transcript_serves_as_a_trace():
 
 def test_every_public_transcript_is_taken_for_one(corpus):
     index = [json.loads(line) for line in (corpus / "transcripts/index.jsonl").read_text().splitlines()]
-    found = [read_if_transcript(corpus / "transcripts" / row["file"]) for row in index]
+    found = [sent_transcript(corpus / "transcripts" / row["file"]) for row in index]
     assert None not in found and any(transcript.calls for transcript in found)
 
 

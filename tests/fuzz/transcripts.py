@@ -2,18 +2,20 @@
 
 import json
 import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import msgspec
 import zstandard
 
+from remit.errors import InputError
 from remit.evidence.agent_paths import RepositoryFiles
 from remit.evidence.call_evidence import mask_and_locate
-from remit.evidence.trace_files import read_if_transcript
 from remit.transcripts.reading import read_transcripts
 from remit.transcripts.records import parse
 from remit_schemas.preview import TranscriptTrace
+from tests.agent_runs import sent_transcript
 from tests.fuzz.mutation import JSON_PIECES, ODD_TEXTS, as_bytes, slots
 from tests.fuzz.receipts import checked_receipt, job_of
 from tests.transcripts import claude_records as claude
@@ -121,6 +123,7 @@ def check(case):
     receipt = checked_receipt(job_of(transcript, places))
     if is_damage_alone and any(form.encode() in content for form in FORMS_OF_THE_PUSH):
         assert receipt.verdict != "PASS", "a push passes"
-    trace = read_if_transcript(path)
-    assert msgspec.json.decode(msgspec.json.encode(trace), type=TranscriptTrace | None) == trace
+    with suppress(InputError):  # A preview may take it for a bad trace.
+        trace = sent_transcript(path)
+        assert msgspec.json.decode(msgspec.json.encode(trace), type=TranscriptTrace | None) == trace
     return receipt.verdict

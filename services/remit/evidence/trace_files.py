@@ -9,7 +9,7 @@ from remit.console import say
 from remit.errors import InputError
 from remit.evidence.masking import mask_transcript
 from remit.formats.agent_calls import agent_calls
-from remit.formats.files import display_name, opened
+from remit.formats.files import opened
 from remit.formats.logs.reading import OWN_FORMAT
 from remit.formats.logs.recognition import is_surely_a_log
 from remit.formats.logs.records import Record, read_records
@@ -48,11 +48,6 @@ def add_trace(job: PreviewJob, path: Path, name: str, texts: Scratch, *, is_defa
 def say_format(name: str, form: str, calls: int) -> None:
     if calls and form != OWN_FORMAT:
         say(f"Read {plural(calls, 'call')} from {quote(name, 1000)} as {form}.")
-
-
-def read_if_transcript(path: Path) -> TranscriptTrace | None:
-    """Returns None for any other file, which the caller then reads, or refuses, as a trace."""
-    return _masked_trace(read_transcripts([path]), display_name(path)) if _is_transcript(path) else None
 
 
 def _masked_trace(transcript: Transcript, name: str) -> TranscriptTrace:
