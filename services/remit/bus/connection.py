@@ -27,7 +27,7 @@ from remit.bus.waiting import waiting
 from remit.disk import DiskFullError
 from remit.errors import InputError, NoAnswerError, UnavailableError, usage_error
 from remit.formats.files import too_large
-from remit.formats.scratch import Body, Scratch, as_bytes
+from remit.formats.scratch import Body, Scratch, as_bytes, reader_of
 from remit_schemas import limits, subjects
 from remit_schemas.messages import RunMessage
 from remit_schemas.problems import Problem
@@ -157,9 +157,7 @@ class Bus:
         if len(body) <= self.largest_body:
             return as_bytes(body), {}
         name, store = _TRANSIT_PREFIX + uuid.uuid4().hex, await self.payloads(tenant)
-        await with_retries(
-            lambda: store.put(name, io.BytesIO(body) if isinstance(body, bytes) else body.reader())
-        )
+        await with_retries(lambda: store.put(name, reader_of(body)))
         return b"", {subjects.OBJECT_HEADER: name}
 
     async def load_body(

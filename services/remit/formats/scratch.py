@@ -107,7 +107,7 @@ def as_bytes(body: Body) -> bytes:
 
 
 def reader_of(body: Body) -> io.BufferedReader:
-    return (Scratch([body]) if isinstance(body, bytes) else body).reader()
+    return io.BufferedReader(io.BytesIO(body), _PIECE_BYTES) if isinstance(body, bytes) else body.reader()
 
 
 class _Reader(io.RawIOBase):
