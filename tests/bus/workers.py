@@ -41,7 +41,8 @@ def terminate():
 async def running_worker(url, name, handle):
     worker, ready = Worker(name, url), asyncio.Event()
 
-    async def announce(_):
+    async def announce(bus):
+        await bus.js.account_info()  # Once this is answered, the broker has the worker's subscriptions too.
         ready.set()
 
     worker.consume("preview", handle)
