@@ -85,9 +85,9 @@ def discard(
 def _whose(context: typer.Context, server: str | None, tenant: str | None) -> tuple[str | None, str | None]:
     """A `--server` before the subcommand goes before REMIT_SERVER, which both would read."""
     outer_server, outer_tenant = context.obj
-    return outer_server if server is None or is_from_variable(
-        context, "server"
-    ) else server, tenant or outer_tenant
+    if server is None or is_from_variable(context, "server"):
+        server = outer_server
+    return server, tenant or outer_tenant
 
 
 def _apply(

@@ -117,9 +117,8 @@ def discard(db: Connection, run_number: int) -> None:
 def note_activity(db: Connection, run_number: int) -> None:
     # This runs for each part, and `INSERT OR REPLACE` would take more than twice as long.
     values = [run_number, stored_time(datetime.now(UTC))]
-    if db.execute("UPDATE load_activity SET active_at = $2 WHERE run_number = $1", values).fetchall() == [
-        (0,)
-    ]:
+    db.execute("UPDATE load_activity SET active_at = $2 WHERE run_number = $1", values)
+    if db.fetchall() == [(0,)]:
         db.execute("INSERT INTO load_activity VALUES (?, ?)", values)
 
 
