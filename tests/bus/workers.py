@@ -45,7 +45,11 @@ async def running_worker(url, name, handle):
         await bus.js.account_info()  # Once this is answered, the broker has the worker's subscriptions too.
         ready.set()
 
-    worker.consume("preview", handle)
+    async def handle_once_ready(delivery):
+        await ready.wait()  # A handler may kill the broker, which would leave that request unanswered.
+        await handle(delivery)
+
+    worker.consume("preview", handle_once_ready)
     worker.in_background(announce)
     running = asyncio.create_task(worker.run())
     await asyncio.wait([running, asyncio.create_task(ready.wait())], return_when=asyncio.FIRST_COMPLETED)
