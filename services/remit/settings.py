@@ -72,6 +72,11 @@ def nats_syncs() -> bool:
     return text == "always"
 
 
+def broker_variables() -> dict[str, str]:
+    """Without a limit, Go lets the broker grow to twice the large payloads that it has just cached."""
+    return {"GOMEMLIMIT": os.environ.get("GOMEMLIMIT") or str(limits.BROKER_MEMORY_BYTES)}
+
+
 def queue_messages() -> int:
     return _count("REMIT_QUEUE_MESSAGES", limits.QUEUE_MESSAGES)
 

@@ -19,7 +19,7 @@ from remit.runtime.examples import example, example_job
 from remit_schemas import limits
 from remit_schemas.bulk import ReevaluationJob
 from remit_schemas.preview import SourceFile
-from tests.bench.bulk import await_quiet, cpu_seconds, load
+from tests.bench.bulk import await_quiet, cpu_seconds, load, peak_megabytes
 from tests.bench.bulk_inputs import payments
 from tests.bench.figures import Figure, percentile, seconds
 from tests.bench.release import against_release, by_turns, versions
@@ -192,6 +192,9 @@ def many_tenants(folder, count=TENANTS, calls=CALLS, previews=PREVIEWS):
     with running_stack(home) as stack:
         yield from idle(stack, names)
         yield from neighbours(stack, previews)
+        yield Figure(
+            "the broker's most memory", peak_megabytes(stack.pids()["nats-server"]), "MB", at_most=600
+        )
 
 
 def measure(folder):

@@ -46,6 +46,14 @@ def test_children_are_restarted_no_job_is_lost_and_the_stop_is_clean():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("given", "expected"), [("", str(400 * 2**20)), ("1GiB", "1GiB")])
+def test_the_broker_gets_a_memory_limit(given, expected):
+    with running_stack(settings.home(), {"GOMEMLIMIT": given}) as stack:
+        variables = Path(f"/proc/{stack.pids()['nats-server']}/environ").read_text().split("\0")
+    assert f"GOMEMLIMIT={expected}" in variables
+
+
+@pytest.mark.slow
 def test_children_end_with_a_supervisor_that_is_killed():
     with running_stack(settings.home()) as stack:
         stack.process.kill()

@@ -57,7 +57,7 @@ def run_stack(port: int, nats_port: int | None, evaluators: int | None, *, with_
         if web_port is None:
             raise UnavailableError(f"port {port} is in use; pass another `--port`")
         publishers = _publishers_version()
-        server = Child("nats-server", partial(start_program, broker.command))
+        server = Child("nats-server", partial(start_program, broker.command, settings.broker_variables()))
         clients: list[Child[Process]] = []
         try:
             starters = _starters(broker.url, web_port, evaluators)
