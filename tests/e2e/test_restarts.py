@@ -15,6 +15,7 @@ from remit.runtime.api import server_api
 from remit.runtime.load_attempts import load_attempt
 from remit_schemas import limits
 from remit_schemas.bulk import LoadPart, RecordedCall
+from tests.agent_runs import Task, edit
 from tests.e2e.relay import relay
 from tests.pack_owner import TOOLS, Owner, limit_pack, lines, refund
 from tests.support import remit, write
@@ -55,9 +56,11 @@ def test_each_command_goes_on_and_takes_effect_once_though_answers_are_lost(stac
         assert (
             "2 of 3 decisions changed" in owner.run(*REEVALUATE, "--against", pushed, "--server", url).stdout
         )
+        task = Task([edit()], {"src/a.py": "new"})
+        assert owner.run("reconcile", *task.options, "--server", url).stdout.startswith("PASS")
     assert owner.sql(STORED) == [[3]]
     kinds = "SELECT kind, count(*) FROM runs GROUP BY 1 ORDER BY 1"
-    assert owner.sql(kinds) == [["load", 1], ["reevaluation", 1]]
+    assert owner.sql(kinds) == [["load", 1], ["reconciliation", 1], ["reevaluation", 1]]
 
 
 def test_an_address_that_never_answered_gets_only_the_short_wait(owner, monkeypatch):
