@@ -64,6 +64,19 @@ _TAKE_PASSWORD = (
     *("login", "sshpass", "mongo", "twine", "sqlcmd", "cqlsh", "cypher-shell"),
     *("unlock-keychain", "create-keychain", "7z", "unrar"),
 )
+# Other programs, by the starts of their names, and the short option that comes before their password.
+_PASSWORD_OPTIONS = {
+    ("mysql", "mariadb"): "-p",
+    ("ipmitool", "mosquitto_", "bcp ", "security import"): r"-P\s*",
+    ("redis-cli", "valkey-cli"): r"-a\s+",
+    ("ldapsearch", "ldapadd", "ldapmod", "ldapdelete", "ldapcompare", "ldappasswd", "ldapwhoami"): r"-w\s*",
+    ("add-generic-password", "add-internet-password"): r"-w\s+(?!-)",
+    ("ldappasswd",): r"-s\s*",
+    ("openssl enc", "openssl aes"): r"-[kK]\s+",
+    ("ssh-keygen",): r"-N\s*",
+    ("smbclient", "smbget", "rpcclient"): r"(?:-U\s*|--user[ =])['\"]?[^\s%]{1,200}%",
+    ("lftp",): r"-u\s*['\"]?[^\s,]{1,200},",
+}
 _NAME_ENDS = ("word", "wd", "phrase", "credentials", "authorization", "_id", "_pat")
 _VALUE_MEMBERS = ("value:", "value=", "value ", 'value"', "value'", "value\\")
 
@@ -128,15 +141,15 @@ _PATTERNS: list[tuple[tuple[str, ...] | str, str]] = [
         rf"\s(?:-[a-z]{{0,6}}u ?|-a |--(?:proxy-)?user[ =])"
         rf"(?:'[^:'\n]{{0,200}}:([^'\n]+)'|\"?[^\s:'\"]{{0,200}}:(?!//){_BARE})",
     ),
-    (("mysql", "mariadb"), rf"\b(?:mysql|mariadb){_SAME_COMMAND}\s(?-i:-p){_VALUE}"),
+    *(
+        (programs, rf"\b(?:{'|'.join(programs)}){_SAME_COMMAND}\s(?-i:{option}){_VALUE}")
+        for programs, option in _PASSWORD_OPTIONS.items()
+    ),
     (
         _TAKE_PASSWORD,
         rf"\b(?:{'|'.join(_TAKE_PASSWORD)}|mongo\w+)\b{_SAME_COMMAND}"
         rf"(?:\s-p\s*{_VALUE}|{_QUOTE}-p{_QUOTE},\s{{0,80}}+(?={_QUOTE}){_MEMBER_VALUE})",
     ),
-    # For these, a small `-p` is the port.
-    (("ipmitool", "mosquitto_"), rf"\b(?:ipmitool|mosquitto_){_SAME_COMMAND}\s(?-i:-P)\s*{_VALUE}"),
-    (("redis-cli",), rf"redis-cli{_SAME_COMMAND}\s-a\s+{_VALUE}"),
     (("secret",), rf"\bsecret set\b{_SAME_COMMAND}\s(?:-b|--body)[ =]{_VALUE}|--secret-string[ =]{_VALUE}"),
     (
         ("-stdin", "with-token", "sudo -s"),
