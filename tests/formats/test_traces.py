@@ -3,8 +3,9 @@ import io
 import pytest
 
 from remit import InputError
+from remit.formats.scratch import Scratch
 from remit.formats.trace_rows import decode_rows, stream_rows
-from remit.formats.traces import parse_traces
+from remit.formats.traces import parse_traces, read_trace
 from remit_schemas import limits
 from tests.support import source
 
@@ -45,6 +46,16 @@ def test_row_limit():
     scenarios, (warning,) = parse_traces([source("t", f"{largest}\r\n{largest} \r\n")])
     assert len(scenarios) == 1
     assert "`t:2`: the row is larger than the limit of 1 MiB" in warning
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "line"), [("", "", 1), ("", "\n", 1), ("\ufeff\r\n\r\n", "\r\n", 3)]
+)
+def test_a_file_of_rows_travels_as_it_is_so_that_none_grows_over_the_limit(before, after, line):
+    row = '{"tool_name":"pay","tool_args":{"note":"'.ljust(limits.TRACE_ROW_BYTES - 3, "x") + '"}}'
+    stream = io.BufferedReader(io.BytesIO((before + row + after).encode()))
+    scenarios, warnings = parse_traces([read_trace("t", stream, Scratch()).source])
+    assert ([scenario.id for scenario in scenarios], warnings) == ([f"t:{line}"], [])
 
 
 def test_a_stream_stays_in_step_after_an_oversized_row():

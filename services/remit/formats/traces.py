@@ -54,6 +54,7 @@ def parse_traces(sources: list[SourceFile]) -> tuple[Sequence[Scenario], list[st
 
 def read_trace(name: str, stream: io.BufferedReader, texts: Scratch, *, may_be_empty: bool = False) -> Trace:
     """A log becomes rows, so that its prompts and the output of its tools stay on this machine."""
+    stream = io.BufferedReader(stream, 2 * limits.TRACE_ROW_BYTES)  # so that `peek` shows any first row whole
     if _starts_with_a_row(stream):
         pieces = _limited(iter(partial(stream.read, limits.MIB), b""), too_large(name, limits.TRACE_BYTES))
         decoded = codecs.iterdecode(pieces, "utf-8-sig", "backslashreplace")  # as `decode_rows` does
@@ -83,9 +84,10 @@ def _limited(pieces: Iterator[bytes], refusal: InputError) -> Iterator[bytes]:
 
 
 def _starts_with_a_row(stream: io.BufferedReader) -> bool:
-    line, end, _ = stream.peek().partition(b"\n")
+    """Such a file is sent as it is, since rewriting makes rows longer, and could take them over a limit."""
+    line = decode_rows(stream.peek()).lstrip().partition("\n")[0]
     try:
-        return bool(end and parse_row(decode_rows(line)))
+        return bool(parse_row(line.rstrip()))
     except BadRowError:
         return False
 
