@@ -28,7 +28,7 @@ def filled(path, size, head, items, tail, separator=","):
         file.write(" " * room + tail)
 
 
-def small_preview(head=None, rules=APPROVE_ALL, calls=()):
+def small_preview(head=None, rules=APPROVE_ALL, calls=({},)):
     write("base.json", manifest(tool()))
     write("head.json", head or manifest(tool()))
     write("rules.json", json.dumps(rules))
