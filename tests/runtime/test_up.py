@@ -54,6 +54,18 @@ def test_the_broker_gets_a_memory_limit(given, expected):
 
 
 @pytest.mark.slow
+def test_signals_that_interrupt_each_other_still_stop_the_stack():
+    with running_stack(settings.home()) as stack:
+        try:
+            for _ in range(10_000):
+                stack.process.terminate()
+            stack.process.wait(60)
+        finally:
+            stack.process.kill()
+    assert stack.logs()[-1]["event"] == "stopped"
+
+
+@pytest.mark.slow
 def test_children_end_with_a_supervisor_that_is_killed():
     with running_stack(settings.home()) as stack:
         stack.process.kill()

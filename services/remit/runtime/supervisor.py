@@ -3,7 +3,7 @@
 import signal
 import ssl
 import subprocess
-import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -49,9 +49,10 @@ def default_evaluators() -> int:
 
 def run_stack(port: int, nats_port: int | None, evaluators: int | None, *, with_link: bool) -> None:
     evaluators = evaluators or default_evaluators()
-    stopping = threading.Event()
+    # Not an `Event`: a handler would wait for ever for its lock, if the code that it interrupted held that.
+    stop_signals: set[int] = set()
     for signal_number in STOP_SIGNALS:
-        signal.signal(signal_number, lambda *_: stopping.set())
+        signal.signal(signal_number, lambda number, _: stop_signals.add(number))
     with own_broker(nats_port) as broker:
         web_port = free_port(port)
         if web_port is None:
@@ -66,7 +67,7 @@ def run_stack(port: int, nats_port: int | None, evaluators: int | None, *, with_
                 clients.append(Child(name, start))
             url = f"http://{LOOPBACK}:{web_port}"
             announce = partial(_announce, url, broker.url if with_link else None)
-            _supervise(server, BrokerWatch(broker.url), clients, url, announce, publishers, stopping)
+            _supervise(server, BrokerWatch(broker.url), clients, url, announce, publishers, stop_signals)
         finally:
             stop(clients)
             stop([server])
@@ -98,12 +99,12 @@ def _supervise(
     url: str,
     announce: Callable[[], None],
     loaded: tuple[int, int] | None,
-    stopping: threading.Event,
+    stop_signals: set[int],
 ) -> None:
     announced = False
     # Plain HTTP has no use for the trust store, which is slow to load.
     with httpx.Client(trust_env=False, verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)) as client:
-        while not stopping.wait(0.1):
+        while not stop_signals:
             for child in (server, *clients):
                 child.keep_alive()
             watch.kill_if_stuck(server.process)
@@ -112,6 +113,7 @@ def _supervise(
                 reload_broker(server.process)
             if not announced and (announced := _is_ready(client, url)):
                 announce()
+            time.sleep(0.1)
 
 
 def _announce(url: str, broker_url: str | None) -> None:
