@@ -50,6 +50,7 @@ LEAKS = [
     "echo {} | docker login --password-stdin",
     "sshpass -p '{}' ssh example.com",
     "redis-cli -a {} ping",
+    "./staging_redis-cli -a {} ping",
     "valkey-cli -a {} ping",
     "ldapsearch -x -D cn=admin -w {} -b dc=example",
     "ldapmodify -w{} -f a.ldif",

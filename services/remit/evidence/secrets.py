@@ -68,7 +68,6 @@ _TAKE_PASSWORD = (
 _PASSWORD_OPTIONS = {
     ("mysql", "mariadb"): "-p",
     ("ipmitool", "mosquitto_", "bcp ", "security import"): r"-P\s*",
-    ("redis-cli", "valkey-cli"): r"-a\s+",
     ("ldapsearch", "ldapadd", "ldapmod", "ldapdelete", "ldapcompare", "ldappasswd", "ldapwhoami"): r"-w\s*",
     ("add-generic-password", "add-internet-password"): r"-w\s+(?!-)",
     ("ldappasswd",): r"-s\s*",
@@ -150,6 +149,7 @@ _PATTERNS: list[tuple[tuple[str, ...] | str, str]] = [
         rf"\b(?:{'|'.join(_TAKE_PASSWORD)}|mongo\w+)\b{_SAME_COMMAND}"
         rf"(?:\s-p\s*{_VALUE}|{_QUOTE}-p{_QUOTE},\s{{0,80}}+(?={_QUOTE}){_MEMBER_VALUE})",
     ),
+    (("redis-cli", "valkey-cli"), rf"(?:redis|valkey)-cli{_SAME_COMMAND}\s-a\s+{_VALUE}"),
     (("secret",), rf"\bsecret set\b{_SAME_COMMAND}\s(?:-b|--body)[ =]{_VALUE}|--secret-string[ =]{_VALUE}"),
     (
         ("-stdin", "with-token", "sudo -s"),
