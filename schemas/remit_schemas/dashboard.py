@@ -1,173 +1,46 @@
-"""The dashboard's queries to reporting, and their answers, which hold one page of each long list."""
+"""The dashboard's query for one run, and its answers. The lists' names are public under this module too."""
 
 from collections.abc import Iterable
-from datetime import date, datetime
-from typing import Annotated, Generic, Literal, TypeVar
+from datetime import datetime
+from typing import Literal
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import Struct
 
 from remit_schemas import limits
 from remit_schemas.actions import ActionClass
-from remit_schemas.bulk import Counts, Example, Progress, Reevaluation, Transition
+from remit_schemas.bulk import Counts, Example, Reevaluation, Transition
+from remit_schemas.dashboard_lists import UNNAMED as UNNAMED
+from remit_schemas.dashboard_lists import Item as Item
+from remit_schemas.dashboard_lists import ListedRun as ListedRun
+from remit_schemas.dashboard_lists import Other as Other
+from remit_schemas.dashboard_lists import PageNumber as PageNumber
+from remit_schemas.dashboard_lists import Period as Period
+from remit_schemas.dashboard_lists import RunFilter as RunFilter
+from remit_schemas.dashboard_lists import RunList as RunList
+from remit_schemas.dashboard_lists import RunListQuery as RunListQuery
+from remit_schemas.dashboard_lists import Slice as Slice
+from remit_schemas.dashboard_lists import Summary as Summary
+from remit_schemas.dashboard_lists import SummaryQuery as SummaryQuery
+from remit_schemas.dashboard_lists import Tally as Tally
+from remit_schemas.dashboard_lists import Topic as Topic
+from remit_schemas.dashboard_lists import TopicStanding as TopicStanding
+from remit_schemas.dashboard_lists import Verdicts as Verdicts
+from remit_schemas.dashboard_lists import Words as Words
 from remit_schemas.entries import Entry
 from remit_schemas.history import HistoryChange
 from remit_schemas.manifest import JsonObject
 from remit_schemas.preview import DecidedScenario, Finding, PreviewReport, Proof, ScenarioSource, Severity
-from remit_schemas.purges import PurgeTime
 from remit_schemas.receipt import Action, Receipt
 from remit_schemas.receipt_details import CallText
 from remit_schemas.reconciliation import ChangeKind
 from remit_schemas.rules import Decision
-from remit_schemas.runs import RunKind, RunLabels, RunState, RunStatus
+from remit_schemas.runs import RunLabels, RunState
 
-Item = TypeVar("Item")
-Other = TypeVar("Other")
-
-# In a filter, it stands for a repository, agent or target that a run does not name.
-UNNAMED = "(none)"
-
-Words = Annotated[str, Meta(max_length=limits.FILTER_CHARACTERS)]
-PageNumber = Annotated[int, Meta(ge=1, le=2**31)]
 # What a re-evaluation did with a call. The last two are the reasons why one is undecided.
 Treatment = Literal["decided", "unchanged", "masked", "unknown_tool"]
-TopicStanding = Literal["denied", "outside", "undecided", "prevented", "accepted"]
 # As in a receipt's `usage`, refused calls count as failed too.
 CallOutcome = Literal["succeeded", "failed", "no_result", "prevented"]
 ToolStanding = Literal["changed", "added", "removed", "equivalent", "unchanged"]
-
-
-class Slice(Struct, Generic[Item]):
-    """Page `number`, counted from 1, of `total` items. A page past the end becomes the last page."""
-
-    items: list[Item]
-    total: int
-    number: int
-    size: int
-
-    def holding(self, items: list[Other]) -> "Slice[Other]":
-        """The same page, with the rows that its ids stand for."""
-        return Slice(items, self.total, self.number, self.size)
-
-
-class Topic(Struct, omit_defaults=True, kw_only=True):
-    """Something that receipts have in common. `target` and `cause` belong to the `effect`.
-
-    With `accepted_by`, the other members say what that person accepted.
-    """
-
-    # The id of a check that did not pass, and a changed path that the contract does not allow.
-    check: Words | None = None
-    path: Words | None = None
-    # Such as `git_push.force`.
-    effect: Words | None = None
-    target: Words | None = None
-    cause: Words | None = None
-    accepted_by: Words | None = None
-    identified_by: Words | None = None
-
-
-class RunFilter(Topic, omit_defaults=False):
-    """`search` is what a page prints to name a run, or a part of it. `result` is a risk, verdict or status.
-
-    All other names are whole. `standing` is that of the topic, or without one, of anything in the receipt.
-    """
-
-    search: Words | None = None
-    result: Words | None = None
-    days: Annotated[int, Meta(ge=1, le=36_500)] | None = None
-    page: PageNumber = 1
-    # The first and the last day, in UTC.
-    since: date | None = None
-    until: date | None = None
-    repository: Words | None = None
-    agent: Words | None = None
-    # The start of a run's id.
-    run: Words | None = None
-    standing: TopicStanding | None = None
-    # The page of each table of the summary.
-    pages: dict[str, PageNumber] = {}
-
-
-class RunListQuery(Struct, tag=True):
-    """Answered with a `RunList`, whose last period ends on `today`."""
-
-    kind: Literal[RunKind, "all"]
-    only: RunFilter
-    today: date
-
-
-class SummaryQuery(Struct, tag=True):
-    """Answered with a `Summary` of the receipts that the same filter would list."""
-
-    only: RunFilter
-    today: date
-
-
-class ListedRun(Struct):
-    """A row of a list. `subject` is the agent, task or files; `base` and `head` are commits or packs."""
-
-    run_id: str
-    status: RunStatus
-    created_at: datetime
-    reason: str | None
-    result: str | None
-    repository: str | None
-    pull_request: int | None
-    subject: str | None
-    base: str | None
-    head: str | None
-    counts: dict[str, int] | None
-    progress: Progress | None = None
-    kind: RunKind | None = None
-    agent: str | None = None
-    purged: PurgeTime | UnsetType = UNSET
-
-
-class Period(Struct):
-    """How many runs had each risk or verdict in a range of days."""
-
-    first_day: date
-    last_day: date
-    counts: dict[str, int]
-
-
-class RunList(Struct):
-    """A page of runs, the latest first. `trend` covers the runs of all pages."""
-
-    runs: Slice[ListedRun]
-    trend: list[Period]
-    # The commonest names that the filters `repository` and `agent` can take.
-    choices: dict[str, list[str]] = {}
-
-
-class Verdicts(Struct):
-    """How many receipts of one repository or agent had each verdict."""
-
-    name: str
-    counts: dict[str, int]
-
-
-class Tally(Struct):
-    """How many receipts have the topic, and in how many of them it has each standing."""
-
-    topic: Topic
-    receipts: int
-    standings: dict[TopicStanding, int]
-    # For what was accepted: the reason in the latest receipt.
-    reason: str | None = None
-
-
-class Summary(Struct):
-    """`accepted` counts the receipts with an acceptance. `groups` are by `repository` and by `agent`."""
-
-    verdicts: dict[str, int] = {}
-    accepted: int = 0
-    trend: list[Period] = []
-    choices: dict[str, list[str]] = {}
-    groups: dict[str, Slice[Verdicts]] = {}
-    tallies: dict[str, Slice[Tally]] = {}
-    # The `tallies` that have only their commonest topics.
-    shortened: list[str] = []
 
 
 class Focus(Struct):

@@ -7,7 +7,8 @@ from msgspec.structs import asdict, replace
 
 from remit_schemas.acceptance import Acceptance
 from remit_schemas.bulk import Purge
-from remit_schemas.dashboard import RunListQuery, RunViewQuery, SummaryQuery
+from remit_schemas.dashboard import RunViewQuery
+from remit_schemas.dashboard_lists import RunListQuery, SummaryQuery
 from remit_schemas.receipt import Receipt, Signature
 from remit_schemas.runs import Run, RunKind
 

@@ -13,7 +13,7 @@ from remit.text import printable
 from remit_schemas import limits
 from remit_schemas.acceptance import Acceptance
 from remit_schemas.actions import Effect
-from remit_schemas.dashboard import UNNAMED, Topic, TopicStanding
+from remit_schemas.dashboard_lists import UNNAMED, Topic, TopicStanding
 from remit_schemas.receipt import Action, Receipt
 
 _ON_FILES = ("repository_read", "repository_write", "destructive_filesystem")

@@ -10,7 +10,8 @@ from remit.reporting.queries.summary import summary
 from remit.reporting.storage import call_tables, preview_tables, run_table
 from remit.reporting.storage.database import Connection, load_document
 from remit_schemas.bulk import PolicyLoss
-from remit_schemas.dashboard import RunList, RunListQuery, RunView, RunViewQuery, Summary, SummaryQuery
+from remit_schemas.dashboard import RunView, RunViewQuery
+from remit_schemas.dashboard_lists import RunList, RunListQuery, Summary, SummaryQuery
 from remit_schemas.history import PastCalls, SettingsCalls
 from remit_schemas.queries import (
     HistoryQuery,

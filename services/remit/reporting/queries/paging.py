@@ -2,7 +2,8 @@
 
 from remit.reporting.storage.database import Connection
 from remit_schemas import limits
-from remit_schemas.dashboard import UNNAMED, NameFilter, Slice, page_bounds
+from remit_schemas.dashboard import NameFilter, page_bounds
+from remit_schemas.dashboard_lists import UNNAMED, Slice
 
 Test = tuple[str, object]
 

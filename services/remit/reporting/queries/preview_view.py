@@ -15,7 +15,8 @@ from remit.reporting.queries.paging import Where, ids_page, name_test
 from remit.reporting.storage.database import Connection, among, json_cell
 from remit.reporting.storage.preview_tables import load_without_scenarios, read_scenarios
 from remit_schemas import limits
-from remit_schemas.dashboard import Focus, NameFilter, PreviewView, Slice, ToolPair, ToolStanding, slice_of
+from remit_schemas.dashboard import Focus, NameFilter, PreviewView, ToolPair, ToolStanding, slice_of
+from remit_schemas.dashboard_lists import Slice
 from remit_schemas.entries import Entry
 from remit_schemas.manifest import JsonObject
 from remit_schemas.preview import Finding, Manifests, PreviewReport, Severity

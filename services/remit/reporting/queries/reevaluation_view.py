@@ -17,15 +17,8 @@ from remit.reporting.storage.call_tables import decided_call
 from remit.reporting.storage.database import Connection
 from remit.reporting.storage.receipt_tables import MASKED
 from remit_schemas.bulk import Counts, Reevaluation, Transition
-from remit_schemas.dashboard import (
-    ChangedCall,
-    CoveredCalls,
-    Focus,
-    NameFilter,
-    ReevaluationView,
-    Slice,
-    slice_of,
-)
+from remit_schemas.dashboard import ChangedCall, CoveredCalls, Focus, NameFilter, ReevaluationView, slice_of
+from remit_schemas.dashboard_lists import Slice
 
 _BREAKDOWN_ROWS = 8
 _UNDECIDED = ("masked", "unknown_tool")

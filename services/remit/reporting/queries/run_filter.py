@@ -10,7 +10,7 @@ from remit.reporting.queries.run_search import Search
 from remit.reporting.storage.database import Connection, identifier, literal
 from remit.reporting.topics import Tallied, filter_key, filter_text
 from remit_schemas import limits
-from remit_schemas.dashboard import RunFilter
+from remit_schemas.dashboard_lists import RunFilter
 from remit_schemas.runs import RunKind
 
 NAMED = ("repository", "agent")

@@ -9,7 +9,7 @@ from remit.reporting.queries.run_filter import choose_runs, named_runs
 from remit.reporting.queries.trend import trend
 from remit.reporting.storage import run_table
 from remit.reporting.storage.database import Connection, among
-from remit_schemas.dashboard import ListedRun, RunList, RunListQuery
+from remit_schemas.dashboard_lists import ListedRun, RunList, RunListQuery
 from remit_schemas.queries import RunsQuery
 from remit_schemas.runs import Page, RunKind, RunSummary
 

@@ -12,7 +12,8 @@ from remit.reporting.storage.database import Connection, among
 from remit.reporting.storage.topic_table import STANDINGS
 from remit.reporting.topics import Tallied, filter_key, filter_text
 from remit_schemas import limits
-from remit_schemas.dashboard import Slice, Summary, SummaryQuery, Tally, Topic, Verdicts, slice_of
+from remit_schemas.dashboard import slice_of
+from remit_schemas.dashboard_lists import Slice, Summary, SummaryQuery, Tally, Topic, Verdicts
 
 # Each table of the page: its topics, and which of a topic's rows rank it. It leaves out those without any.
 _TABLES = {

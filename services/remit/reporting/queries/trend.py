@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 from remit.reporting.queries.run_filter import Chosen
 from remit.reporting.storage.database import Connection
-from remit_schemas.dashboard import Period
+from remit_schemas.dashboard_lists import Period
 
 _MAX_PERIODS = 60
 _MIN_DAYS = 14

@@ -26,7 +26,8 @@ from remit.reporting.service.tenants import Tenants
 from remit.reporting.storage.readers import Read
 from remit.reporting.store import Store
 from remit_schemas import limits, subjects
-from remit_schemas.dashboard import RunList, RunListQuery, RunViewQuery, Summary, SummaryQuery, slice_of
+from remit_schemas.dashboard import RunViewQuery, slice_of
+from remit_schemas.dashboard_lists import RunList, RunListQuery, Summary, SummaryQuery
 from remit_schemas.queries import (
     AcceptQuery,
     BeginQuery,

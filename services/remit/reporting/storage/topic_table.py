@@ -7,7 +7,7 @@ import msgspec
 
 from remit.reporting.storage.database import Connection, append, counter, json_cell, set_counter
 from remit.reporting.topics import topic_keys, topics_of
-from remit_schemas.dashboard import TopicStanding
+from remit_schemas.dashboard_lists import TopicStanding
 from remit_schemas.receipt import Receipt
 
 STANDINGS: tuple[TopicStanding, ...] = get_args(TopicStanding)

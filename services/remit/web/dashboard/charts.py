@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from remit.text import plural
-from remit_schemas.dashboard import Mark, Period, Timeline
+from remit_schemas.dashboard import Mark, Timeline
+from remit_schemas.dashboard_lists import Period
 
 PLOT_HEIGHT = 96
 # So that one run among thousands can still be seen.

@@ -9,7 +9,7 @@ from remit.web.access import AnyRequest, bus_of
 from remit.web.dashboard.cookies import signed_in_tenant
 from remit.web.dashboard.rendering import page
 from remit.web.dashboard.urls import PageUrl
-from remit_schemas.dashboard import RunFilter, RunList, RunListQuery
+from remit_schemas.dashboard_lists import RunFilter, RunList, RunListQuery
 from remit_schemas.runs import RunKind
 
 _KIND_OF_LIST: dict[str, RunKind | None] = {

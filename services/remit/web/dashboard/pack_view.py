@@ -10,7 +10,8 @@ from msgspec import Struct
 from remit.rules.pack import parse_pack
 from remit.rules.pack_changes import policy_changes
 from remit.web.dashboard.line_diffs import changed_lines, wrapped
-from remit_schemas.dashboard import NameFilter, PageNumber, Slice, Words, slice_of
+from remit_schemas.dashboard import NameFilter, slice_of
+from remit_schemas.dashboard_lists import PageNumber, Slice, Words
 from remit_schemas.preview import SourceFile
 from remit_schemas.rules import Rule, RulePack
 

@@ -12,7 +12,8 @@ from remit.web.dashboard.cookies import signed_in_tenant
 from remit.web.dashboard.pack_view import PackFocus, pack_view
 from remit.web.dashboard.rendering import page, secure_response
 from remit.web.dashboard.urls import PageUrl
-from remit_schemas.dashboard import RunFilter, slice_of
+from remit_schemas.dashboard import slice_of
+from remit_schemas.dashboard_lists import RunFilter
 
 
 @get("/packs")

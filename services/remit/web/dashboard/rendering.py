@@ -24,7 +24,8 @@ from remit.web.dashboard import charts, diffs
 from remit.web.dashboard.cookies import SESSION_COOKIE, cookie_value, csrf_token, server_address
 from remit.web.dashboard.urls import PageUrl, link
 from remit_schemas import limits
-from remit_schemas.dashboard import UNNAMED, slice_of
+from remit_schemas.dashboard import slice_of
+from remit_schemas.dashboard_lists import UNNAMED
 from remit_schemas.receipt import CHECKS
 
 STATIC = Path(__file__).with_name("static")

@@ -19,7 +19,8 @@ from remit.web.dashboard.lists import run_list
 from remit.web.dashboard.rendering import page
 from remit.web.dashboard.urls import PageUrl, link
 from remit.web.parameters import checked_run_id
-from remit_schemas.dashboard import Focus, RunFilter, RunView, RunViewQuery
+from remit_schemas.dashboard import Focus, RunView, RunViewQuery
+from remit_schemas.dashboard_lists import RunFilter
 from remit_schemas.runs import RunLabels, RunState
 
 _WHOLE_ID = re.compile("[0-9a-f]{32}")

@@ -10,7 +10,7 @@ from remit.web.access import AnyRequest, bus_of
 from remit.web.dashboard.cookies import signed_in_tenant
 from remit.web.dashboard.rendering import page
 from remit.web.dashboard.urls import PageUrl
-from remit_schemas.dashboard import RunFilter, Summary, SummaryQuery, Topic
+from remit_schemas.dashboard_lists import RunFilter, Summary, SummaryQuery, Topic
 
 
 @get("/summary")
